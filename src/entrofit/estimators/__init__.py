@@ -1,0 +1,1 @@
+"""scikit-learn classes that validate, call the numerical layers and store the result."""
