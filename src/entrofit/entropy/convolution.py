@@ -43,7 +43,7 @@ def grid_density(index: Floats, moments: Floats, taps: Floats) -> tuple[Floats, 
 
 @compiled
 def entropy_polynomials(
-    density: Floats, starts: Ints, taps: Floats, order: int
+    density: Floats, starts: Ints, moments: Floats, taps: Floats, order: int
 ) -> tuple[float, Floats, Floats]:
     """The entropy, each cell's polynomial for its derivative by mass, and the curvature a row gives itself."""
     terms, span = taps.shape
@@ -72,8 +72,10 @@ def entropy_polynomials(
                 total += slope[start + np.uint64(j)] * taps[k, j]
             taylor[cell, k] = total
         total = 0.0
+        offset = moments[cell, 1] / moments[cell, 0]
         for j in range(span):
-            total += bend[start + np.uint64(j)] * taps[1, j] * taps[1, j]
+            tilt = taps[1, j] + offset * (2 * taps[2, j] + 3 * offset * taps[3, j])
+            total += bend[start + np.uint64(j)] * tilt * tilt
         own[cell] = total
     return value, taylor, own
 

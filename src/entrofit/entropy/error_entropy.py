@@ -64,7 +64,9 @@ class GridDensity(NamedTuple):
         return cls(cells, taps, *grid_density(cells.index, cells.moments, taps))
 
     def entropy(self, order: int) -> "ErrorEntropy":
-        value, taylor, own = entropy_polynomials(self.heights, self.starts, self.taps, order)
+        value, taylor, own = entropy_polynomials(
+            self.heights, self.starts, self.cells.moments, self.taps, order
+        )
         return ErrorEntropy(value + math.log(self.cells.width), self.cells, taylor, own)
 
 
