@@ -75,7 +75,7 @@ def _as_array(X: Any) -> NDArray[Any]:
     if sparse is not None and sparse.issparse(X):
         raise ValueError("X is sparse, and dense data is required. Convert it with X.toarray().")
     if isinstance(X, np.ma.MaskedArray):
-        return np.asarray(X.astype(np.float64).filled(np.nan))
+        return np.ma.filled(X.astype(np.float64), np.nan)
     array = np.asarray(X)
     # Rows that mix text and numbers would turn None and NaN into words.
     return np.array(X, dtype=object) if array.dtype.kind == "U" and isinstance(X, list | tuple) else array

@@ -112,7 +112,7 @@ def _column_of(data: Any) -> tuple[Any, str | None]:
     if type(data) is np.ndarray:
         return data, None
     if isinstance(data, np.ma.MaskedArray):
-        return data.astype(np.float64).filled(np.nan), None
+        return np.ma.filled(data.astype(np.float64), np.nan), None
     wrapped = nw.from_native(data, pass_through=True, eager_only=True, allow_series=True)
     if isinstance(wrapped, nw.Series):
         return wrapped, wrapped.name if isinstance(wrapped.name, str) and wrapped.name else None
