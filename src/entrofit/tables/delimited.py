@@ -18,6 +18,7 @@ from entrofit.tables.numbers import NO_TEXT, decimal_mark
 
 _HEAD_BYTES = 1 << 20
 _BATCH_ROWS = 50_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ONE_COLUMN = "\x1f"
 # In order of precedence: commas and spaces also turn up inside the cells of other files.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -53,7 +54,9 @@ class _Head:
         counted = labels == [str(number + 1) for number in range(len(labels))]
         named = 0 not in self.layout.numeric and len(set(labels)) == len(labels)
         one_short = {len(row) for row in self.body} == {len(names) + 1} and any(row[-1] for row in self.body)
-        return ["", *names] if one_short and (counted or named) and len(labels) > 1 else names
+        return (
+            ["", *names] if one_short and (counted or named) and min(len(labels), len(names)) > 1 else names
+        )
 
     def merit(self) -> tuple[bool, float]:
         """Whether it finds the wanted columns, and the share of rows as wide as the header."""
@@ -95,13 +98,14 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None and data.isascii():
         return data, "UTF-8"
     if encoding is None:
-        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if match is None:
+        # A table is not prose: by default the library takes a column of "€" for the wrong encoding.
+        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+        if not matches:
             raise ValueError(
                 "This is not a workbook, a Parquet file, or text in UTF-8, UTF-16 or Windows-1252. "
                 "Unpack it if it is compressed, or name its encoding with --encoding."
             )
-        encoding = match.encoding
+        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
     try:
         return data.decode(encoding).removeprefix("\ufeff").encode(), encoding.upper().replace("_", "-")
     except (LookupError, UnicodeError) as error:
