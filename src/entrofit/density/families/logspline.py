@@ -1,0 +1,111 @@
+"""Free-knot splines for the log-density, of x or of a warp of it, averaged over their knots."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from entrofit.coding import BITS_PER_NAT, choice_bits
+from entrofit.density import warps
+from entrofit.density.candidate import Candidate, with_soft_ends
+from entrofit.density.cells import Cells
+from entrofit.density.spline_chain import MOST_COEFFICIENTS, run_chain
+from entrofit.runtime import Floats
+
+_FEWEST_CELLS = 6
+_WITHIN_REACH_BITS = 10
+
+
+class _Chain:
+    """The state of the search on one warp."""
+
+    def __init__(self, cells: Cells, warp: warps.Warp) -> None:
+        self.cells, self.warp, self.scale = cells, warp, 2.0
+        self.edges = warp.apply(cells.edges)
+        self.counts, self.end_bits = cells.ending_at_extremes()
+        self.knots = np.zeros(len(self.edges), dtype=np.int64)
+        inner = cells.bins[1:-1]
+        self.knots[inner[1 :: max(3, 3 * len(inner) // MOST_COEFFICIENTS + 1)]] = 1
+        self.knots[[0, -1]] = 3
+        self.curve = np.stack([np.log(self.counts + 0.3), self.counts + 0.3])
+        self.bits = np.inf
+
+    def run(self, draws: Floats) -> "_Chain":
+        size, rows = len(self.counts), self.counts.sum()
+        self.roots, self.visits = np.zeros((3, size)), np.zeros((size + 1, 4))
+        log_posterior, self.scale = run_chain(
+            self.edges, self.counts, draws, self.knots, self.curve, self.scale, self.roots, self.visits
+        )
+        # Many sets of knots serve about equally well, and the freedom to choose among them is refunded.
+        shares = self.visits[:, 1:][self.visits[:, 1:] > 0]
+        log_chance = log_posterior - shares @ np.log(shares) + rows - (rows - 0.5) * np.log(rows)
+        self.bits = float(np.nan_to_num(self.end_bits - log_chance * BITS_PER_NAT, nan=np.inf, posinf=np.inf))
+        return self
+
+    def candidate(self, naming_bits: float) -> Candidate:
+        cells, warp, edges, widths = self.cells, self.warp, self.edges, np.diff(self.edges)
+        start, middle, end = 2 * np.log(np.maximum(self.roots, 1e-150))
+
+        def log_height(cell: Floats | slice, at: Floats) -> Floats:
+            bend = 2 * (start + end)[cell] - 4 * middle[cell]
+            return start[cell] + at * (end - start)[cell] + bend * at * (at - 1)
+
+        # The chain takes a cell's mass from its middle. The code length must not gain from that shortcut.
+        nodes, weights = _QUADRATURE
+        masses = weights @ np.exp(log_height(slice(None), nodes[:, None])) * widths
+        rough = np.exp(middle) * widths
+        bits = self.bits + naming_bits + cells.data_bits(masses / masses.sum(), self.counts)
+        bits -= cells.data_bits(rough / rough.sum(), self.counts)
+        data_bits = cells.data_bits(masses / masses.sum(), cells.counts)
+
+        def log_density(x: Floats) -> Floats:
+            cell = np.searchsorted(cells.edges[1:-1], x, side="right")
+            at = (warp.apply(x) - edges[cell]) / widths[cell]
+            return log_height(cell, at) + warp.log_slope(x) - np.log(masses.sum())
+
+        detail = f"about {self.visits[:, 1:].sum():.0f} knots in {warp.name}"
+        return Candidate(
+            "log-spline", detail, bits - data_bits, data_bits, with_soft_ends(log_density, cells)
+        )
+
+
+_QUADRATURE = np.array([0, 0.2763932, 0.7236068, 1]), np.array([1, 5, 5, 1]) / 12
+
+
+def candidates(cells: Cells) -> Iterator[Candidate]:
+    if len(cells.counts) < _FEWEST_CELLS or cells.total < _FEWEST_CELLS:
+        return
+    steps = int(np.clip(1000 + 100 * len(cells.bins), 2000, 4000))
+    # Fixed draws make the fit a function of the sample alone.
+    draws = np.random.default_rng(0).random((steps, 4))
+    groups = [[_Chain(cells, warp) for warp in group] for group in _warp_groups(cells)]
+    groups = [[chain for chain in group if np.diff(chain.edges).min() > 0] for group in groups]
+    chains = [
+        min((chain.run(draws[:1]) for chain in group), key=lambda chain: chain.bits)
+        for group in groups
+        if group
+    ]
+    chains = sorted((chain.run(draws[-steps // 6 :]) for chain in chains), key=lambda chain: chain.bits)
+    reach = _WITHIN_REACH_BITS + len(cells.bins)
+    chains = [chain for chain in chains[:2] if chain.bits < chains[0].bits + reach]
+    for chain in chains:
+        yield chain.run(draws[: 2 * steps // (len(chains) + 1)]).candidate(choice_bits(len(groups)))
+
+
+def _warp_groups(cells: Cells) -> list[list[warps.Warp]]:
+    """Warps by kind. Of each kind, only the one that starts best is followed up."""
+    below, above = (
+        [width * factor for factor in (1, 10) if width * factor < cells.spread / 20]
+        + [cells.spread / 10, cells.spread / 2]
+        for width in (cells.widths[0], cells.widths[-1])
+    )
+    return [
+        [warps.plain(cells)],
+        [warps.tail_taming(cells, spreads) for spreads in (0.3, 1)],
+        [warps.logarithmic(cells, gap, None) for gap in below]
+        + [warps.logarithmic(cells, None, gap) for gap in above],
+        [
+            warps.logarithmic(cells, low, high)
+            for low in (below[0], below[-2])
+            for high in (above[0], above[-2])
+        ],
+    ]

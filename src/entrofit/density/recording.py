@@ -1,0 +1,145 @@
+"""What the recording did to a sample: rounding, point masses, copied rows and absurd values."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from entrofit.density.tally import Tally
+from entrofit.runtime import Floats
+
+_FEWEST_TO_JUDGE = 10  # With fewer distinct values, a pattern in their counts may be the density itself.
+_SMALLEST_ATOM = 0.002
+_MOST_FAR_VALUES = 5
+_FAR_GAP = 20
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A sample in three parts, whose counts are in units of one independent observation."""
+
+    bulk: Tally
+    atoms: Tally
+    far: Tally
+
+    @property
+    def total(self) -> float:
+        return self.bulk.total + self.atoms.total + self.far.total
+
+
+def read_recording(sample: Tally) -> Recording:
+    """Take apart a sample of at least two distinct values."""
+    has_ties = sample.counts.max() > sample.counts.min() or sample.counts[0] > 1
+    nothing = sample.subset(slice(0))
+    bulk, atoms, unit = sample, nothing, 1.0
+    if has_ties:
+        sample = _without_common_factor(sample)
+        atoms, bulk = _split_atoms(replace(sample, step=_recording_step(sample)))
+        bulk = _on_its_grid(replace(bulk, step=_recording_step(bulk)))
+        unit = _dispersion(bulk)
+    if unit != 1:
+        bulk, atoms = (replace(part, counts=part.counts / unit) for part in (bulk, atoms))
+    near = _near_values(bulk)
+    if near == slice(0, len(bulk.values)):
+        return Recording(bulk, atoms, nothing)
+    is_far = np.ones(len(bulk.values), dtype=bool)
+    is_far[near] = False
+    return Recording(bulk.subset(near), atoms, bulk.subset(is_far))
+
+
+def _without_common_factor(sample: Tally) -> Tally:
+    whole = sample.counts.astype(np.int64)
+    if len(whole) < _FEWEST_TO_JUDGE or np.any(whole != sample.counts):
+        return sample
+    return replace(sample, counts=sample.counts / np.gcd.reduce(whole))
+
+
+def _recording_step(sample: Tally) -> float:
+    """The spacing of the grid that nearly all values lie on, or 0."""
+    every = len(sample.values) // 5000 + 1
+    gaps = np.diff(sample.values)[::every]
+    weights = np.minimum(sample.counts[1:], sample.counts[:-1])[::every]
+    if sample.counts.max() == sample.counts.min() == 1:
+        return 0.0
+    guess = np.quantile(gaps, 0.1, weights=weights, method="inverted_cdf")
+    multiples = np.round(gaps / guess)
+    is_near = multiples <= 20
+    fits = is_near & (multiples > 0) & (np.abs(gaps / guess - multiples) < 0.03)
+    if weights[fits].sum() < max(0.85 * weights[is_near].sum(), weights.sum() / 2):
+        return 0.0
+    return float(f"{gaps[fits].sum() / multiples[fits].sum():.12g}")
+
+
+def _on_its_grid(sample: Tally) -> Tally:
+    """Merge stray values into the nearest grid point, so that every value owns a whole step."""
+    if not sample.step or np.diff(sample.values).min() > 0.9 * sample.step:
+        return sample
+    anchor = sample.values[sample.counts.argmax()]
+    steps, firsts = np.unique(np.round((sample.values - anchor) / sample.step), return_index=True)
+    return Tally(anchor + steps * sample.step, np.add.reduceat(sample.counts, firsts), sample.step)
+
+
+def _split_atoms(sample: Tally) -> tuple[Tally, Tally]:
+    """Point masses and the rest. A value is one if its excess over its neighbours pays for naming it."""
+    counts, size = sample.counts, len(sample.counts)
+    suspects = np.flatnonzero(counts >= _SMALLEST_ATOM * sample.total)
+    around = np.pad(counts, 3)[suspects[:, None] + np.arange(7)]
+    sides = around[:, [2, 4]], around[:, [1, 5]], around[:, [0, 6]]
+    usual = np.median(sides, axis=0).max(axis=1)
+    # The top of a steep but smooth rise is no point mass.
+    rise = (sides[0] * np.clip(sides[0] / np.maximum(sides[1], 1), 1, 20)).max(axis=1)
+    is_steep = (sides[0] > 5 * np.maximum(sides[1], 1)).any(axis=1) & (rise > counts[suspects] / 3)
+    unit = max(_dispersion(sample.subset(counts < counts.max())), 1) if size > _FEWEST_TO_JUDGE else 1
+    usual = np.maximum(usual, min(unit, np.median(counts)))
+    seen = counts[suspects]
+    saving = (seen * np.log(seen / usual) - seen + usual) / unit
+    is_atom = (seen > 3 * usual) & (saving > np.log(size) + np.log(sample.total / unit) / 2) & ~is_steep
+    if size - is_atom.sum() < 2:
+        is_atom[:] = False
+    places = suspects[is_atom]
+
+    # On a grid, the rest also puts its share on the atom's value, unless the atom lies apart from it.
+    left_behind = np.zeros(len(places))
+    if sample.step:
+        gaps = np.pad(np.diff(sample.values), 1, constant_values=np.inf)
+        is_adjacent = np.abs(gaps[places[:, None] + np.arange(2)] / sample.step - 1) < 0.03
+        neighbours = np.minimum(sides[0][is_atom], 1.5 * usual[is_atom, None])
+        left_behind = np.where(is_adjacent.all(axis=1), np.round(neighbours.mean(axis=1)), 0)
+    rest = counts.copy()
+    rest[places] = left_behind
+    atoms = Tally(sample.values[places], counts[places] - left_behind)
+    return atoms, replace(sample, counts=rest).subset(rest > 0)
+
+
+def _dispersion(sample: Tally) -> float:
+    """How many rows make one independent observation: 1, unless rows are copied, weighted or heaped.
+
+    Ties in a continuous variable can only be copies, which Kish's formula counts. Ties from rounding
+    are real observations, so what counts there is the scatter of counts about their neighbours'.
+    """
+    counts, size = sample.counts, len(sample.counts)
+    if size < _FEWEST_TO_JUDGE:
+        return 1.0
+    kish = float(counts @ counts / sample.total)
+    firsts = np.arange(1, size, int(np.clip(size // 40, 1, 8)))
+    edges = (sample.values[firsts] + sample.values[firsts - 1]) / 2
+    blocks = np.diff(sample.cumulative[firsts])
+    bends = np.diff(np.log(blocks) - np.log(np.diff(edges)), 3)
+    variances = np.convolve(1 / blocks, [1, 9, 9, 1], "valid")
+    scatter = float(np.median(bends**2 / variances)) / 0.455
+    if not sample.step and scatter > kish / 20:
+        return kish
+    return float(np.clip(scatter / (1 + 8 / np.sqrt(len(bends))), min(1, kish), kish))
+
+
+def _near_values(sample: Tally) -> slice:
+    """All but the few values at either end that lie many times the range of the others away."""
+    values, size = sample.values, len(sample.values)
+    most = min(_MOST_FAR_VALUES, size // 6)
+    reach = _FAR_GAP * (values[size - 1 - most] - values[most])
+
+    def far_at_end(ordered: Floats, counts: Floats) -> int:
+        is_cut = np.abs(np.diff(ordered[: most + 1])) > reach
+        is_cut &= np.cumsum(counts[:most]) <= sample.total / 5
+        return int(np.flatnonzero(is_cut).max(initial=-1)) + 1
+
+    return slice(far_at_end(values, sample.counts), size - far_at_end(values[::-1], sample.counts[::-1]))
