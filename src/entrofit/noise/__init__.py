@@ -1,10 +1,11 @@
 """What the regressors share about their noise: kernel, gross outliers, spread, location and intervals."""
 
 from entrofit.noise.intervals import IntervalModel, check_level
-from entrofit.noise.kernel_choice import choose_kernel, dependent_floor
+from entrofit.noise.kernel_choice import choose_kernel, choose_order, dependent_floor
 from entrofit.noise.location import LOCATIONS, locate
 from entrofit.noise.outliers import OutlierRule, find_outlier_rule, gap_fence
 from entrofit.noise.ranked import Ranked
+from entrofit.noise.report import NoiseReport
 from entrofit.noise.shape import NoiseShape
 from entrofit.noise.spread import Spread, fit_spread
 from entrofit.noise.ties import Ties
@@ -13,6 +14,7 @@ from entrofit.noise.weights import are_counts, effective_rows
 __all__ = [
     "LOCATIONS",
     "IntervalModel",
+    "NoiseReport",
     "NoiseShape",
     "OutlierRule",
     "Ranked",
@@ -21,6 +23,7 @@ __all__ = [
     "are_counts",
     "check_level",
     "choose_kernel",
+    "choose_order",
     "dependent_floor",
     "effective_rows",
     "find_outlier_rule",

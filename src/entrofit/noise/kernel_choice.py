@@ -57,6 +57,11 @@ def choose_kernel(
     return kernel if variance < ladder.least_squares_variance else LEAST_SQUARES
 
 
+def choose_order(residuals: Floats, weights: Floats, bandwidth: float, *, parameters: float) -> Kernel:
+    """The better order at a given bandwidth."""
+    return _Ladder(residuals, weights, parameters, (2, 1)).better_order(bandwidth)[1]
+
+
 class _Ladder:
     """The estimated variance at bandwidths half an octave apart, each worked out once."""
 
@@ -77,13 +82,16 @@ class _Ladder:
 
     def variance(self, rung: int) -> float:
         if rung not in self.tried:
-            kernels = [Kernel(self.scale * 2 ** (rung / 2), order) for order in self.orders]
-            density = GridDensity.of(
-                Cells.of(self.residuals, self.weights, self.origin, kernels[0].cell_width)
-            )
-            variances = [self._cautious(density.entropy(order).moments(self.rows)) for order in self.orders]
-            self.tried[rung] = min(zip(variances, kernels, strict=True), key=lambda pair: pair[0])
+            self.tried[rung] = self.better_order(self.scale * 2 ** (rung / 2))
         return self.tried[rung][0]
+
+    def better_order(self, bandwidth: float) -> tuple[float, Kernel]:
+        density = GridDensity.of(
+            Cells.of(self.residuals, self.weights, self.origin, Kernel(bandwidth).cell_width)
+        )
+        variances = [self._cautious(density.entropy(order).moments(self.rows)) for order in self.orders]
+        least = min(variances)
+        return least, Kernel(bandwidth, self.orders[variances.index(least)])
 
     def _cautious(self, moments: ScoreMoments) -> float:
         """The variance at a lower confidence bound on the curvature; else narrow kernels win by luck."""

@@ -1,0 +1,204 @@
+"""Linear regression by minimum error entropy."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from entrofit import design
+from entrofit.estimators.inputs import fitted_model, prediction_data, training_data
+from entrofit.estimators.linear_summary import LinearModel
+from entrofit.estimators.regressor import RobustRegressor, TrainingRows, warn_unconverged
+from entrofit.estimators.summary import Summary
+from entrofit.linear import (
+    LinearFit,
+    LocalRows,
+    Options,
+    Rows,
+    SetAside,
+    UnusableValueError,
+    fit_linear,
+    split_into_blocks,
+)
+from entrofit.runtime import Floats, map_blocks, serial_blas
+
+
+class MEERegressor(RobustRegressor):
+    """Linear regression that minimises the entropy of the residuals, with no assumed noise law.
+
+    By default it estimates the conditional mean of y, with gross outliers set aside and listed.
+
+    Parameters
+    ----------
+    bandwidth : "auto", "entropy", "regression" or float, default "auto"
+        The kernel width h. "auto" takes the most precise one that is safe for the data. "entropy"
+        shrinks as n ** (-1/6), and "regression" grows as n ** (1/8). A number is in the units of y.
+        `inf` is least squares on every row.
+    order : "auto", 1 or 2, default "auto"
+        1 is Shannon's entropy and 2 Rényi's. "auto" takes the more precise, or 2 with a schedule.
+    location : "auto", "mean", "median" or "mode", default "auto"
+        The intercept, which entropy cannot see. "auto" is the mean residual of the rows that are not
+        gross outliers. With "mean" and a bandwidth other than "auto", no row is set aside.
+    ridge : float, default 0
+        Penalty on the squared slopes, on the scale of scikit-learn's `Ridge(alpha=...)`.
+    missing : "drop" or "raise", default "drop"
+        What to do with a training row that has a missing number.
+    max_iter : int, default 200
+        The most solver steps for one kernel.
+
+    Attributes
+    ----------
+    coef_, stderr_, pvalues_ : ndarray of shape (terms,)
+        In the order of `term_names_`. A term that cannot be estimated has 0, NaN and NaN.
+    intercept_, intercept_stderr_ : float
+    term_names_ : ndarray of str
+        A category has one term for each level but its most frequent, such as `cut[Good]`.
+    bandwidth_ : float
+    order_ : int
+    outliers_ : ndarray of bool, one per training row
+    least_squares_coef_ : ndarray of shape (terms,)
+        Least squares on all rows, for comparison.
+    n_iter_ : int
+        Evaluations of the gradient on all rows at the final kernel.
+    """
+
+    model_: LinearModel
+
+    def __init__(
+        self,
+        bandwidth: float | str = "auto",
+        *,
+        order: int | str = "auto",
+        location: str = "auto",
+        ridge: float = 0.0,
+        missing: str = "drop",
+        max_iter: int = 200,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.order = order
+        self.location = location
+        self.ridge = ridge
+        self.missing = missing
+        self.max_iter = max_iter
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to an array or a pandas or polars frame, whose text columns are categories.
+
+        Whole-number weights count as repeated rows. Other weights are relative.
+        """
+        data = training_data(self, X, y, sample_weight)
+        matrix = design.expand(data.schema, data.values)
+        rows = LocalRows(split_into_blocks(matrix, data.y, data.weights))
+        with serial_blas():
+            aside = self._fit_rows(rows, data.schema, data.target, data.backend)
+            fitted = self._predict_encoded(data.values, matrix)
+        outliers = np.zeros(len(fitted), bool)
+        outliers[aside.positions] = True
+        self.training_ = TrainingRows(fitted, data.y - fitted, outliers, aside.leverage, data.row_labels)
+        return self
+
+    def _fit_rows(self, rows: Rows, schema: design.Schema, target: str, backend: str) -> SetAside:
+        options = Options(self.bandwidth, self.order, self.location, self.ridge, self.max_iter)
+        if self.missing not in ("drop", "raise"):
+            raise ValueError(f"missing must be 'drop' or 'raise', not {self.missing!r}.")
+        try:
+            fit, aside = fit_linear(rows, options, refuse_missing=self.missing == "raise")
+        except UnusableValueError as error:
+            raise ValueError(error.explained((*design.term_names(schema), target))) from None
+        self.model_ = LinearModel(schema, fit, target, backend)
+        for caution in self.model_.cautions():
+            warnings.warn(caution, stacklevel=3)
+        if not fit.converged:
+            warn_unconverged(fit.steps)
+        return aside
+
+    def predict(self, X: Any) -> Floats:
+        """A missing number counts as its column's mean, and an unseen level as the typical one."""
+        schema = fitted_model(self).schema
+        values = prediction_data(self, schema, X)
+        return self._predict_encoded(values, design.expand(schema, values))
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> Floats:
+        """Bounds of shape (rows, 2) that hold a share `level` of new rows that are not gross outliers."""
+        schema = fitted_model(self).schema
+        values = prediction_data(self, schema, X)
+
+        def bounds(rows: slice) -> Floats:
+            part = values[rows]
+            if not np.isfinite(part).all():
+                part = self._filled(part, values)
+            return self._fit.predict_interval(design.expand(schema, part), level)
+
+        with serial_blas():
+            return np.concatenate(map_blocks(bounds, len(values), 8192))
+
+    def conf_int(self, level: float = 0.95) -> Floats:
+        """Confidence intervals of shape (terms, 2) for `coef_`. The intercept's is in `summary()`."""
+        return self._fit.conf_int(level)[1:]
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """What was found and done, the coefficients, and the worst outliers. See also its `to_frame()`."""
+        return fitted_model(self).summary(level, self._outlier_tables())
+
+    def _predict_encoded(self, values: NDArray[Any], matrix: NDArray[Any]) -> Floats:
+        with np.errstate(invalid="ignore"):
+            predicted = self._fit.predict(matrix)
+        # A gap shows in the prediction, which spares a search of the whole input.
+        if not np.isfinite(predicted).all():
+            gaps = ~np.isfinite(predicted)
+            predicted[gaps] = self._fit.predict(
+                design.expand(self.model_.schema, self._filled(values[gaps], values))
+            )
+        return predicted
+
+    def _filled(self, part: NDArray[Any], whole: NDArray[Any]) -> Floats:
+        schema = self.model_.schema
+        if np.isinf(part).any():
+            design.refuse_infinite(schema, whole)
+        fills = [np.nan if column.kind == "category" else column.fill for column in schema.columns]
+        return np.where(np.isnan(part), fills, part)
+
+    @property
+    def _fit(self) -> LinearFit:
+        return fitted_model(self).fit
+
+    @property
+    def coef_(self) -> Floats:
+        return self._fit.estimates[1:]
+
+    @property
+    def intercept_(self) -> float:
+        return float(self._fit.estimates[0])
+
+    @property
+    def stderr_(self) -> Floats:
+        return self._fit.stderrs[1:]
+
+    @property
+    def intercept_stderr_(self) -> float:
+        return float(self._fit.stderrs[0])
+
+    @property
+    def pvalues_(self) -> Floats:
+        return self._fit.p_values[1:]
+
+    @property
+    def term_names_(self) -> NDArray[Any]:
+        return np.array(design.term_names(fitted_model(self).schema), dtype=object)
+
+    @property
+    def bandwidth_(self) -> float:
+        return self._fit.kernel.bandwidth
+
+    @property
+    def order_(self) -> int:
+        return self._fit.kernel.order
+
+    @property
+    def least_squares_coef_(self) -> Floats:
+        return self._fit.least_squares[1:]
+
+    @property
+    def n_iter_(self) -> int:
+        return self._fit.steps + 1

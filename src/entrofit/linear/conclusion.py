@@ -1,0 +1,111 @@
+"""From a solution to the finished fit: intercept, intervals, outliers and the comparison with least squares."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from entrofit.linear.geometry import Geometry, Line
+from entrofit.linear.model import LinearFit, SetAside
+from entrofit.linear.options import Options
+from entrofit.linear.rows import Block, Rows
+from entrofit.linear.screening import spread_features
+from entrofit.linear.survey import Survey
+from entrofit.linear.tuning import Outcome, Tuner
+from entrofit.noise import IntervalModel, NoiseReport, NoiseShape, locate
+from entrofit.runtime import Floats, Ints
+
+
+def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -> tuple[LinearFit, SetAside]:
+    solution, inference, spread, dependent = outcome
+    kept, size = tuner.full.geometry, tuner.full.size
+    coef = solution.line.coef
+    line, spare = kept.line._replace(coef=coef), size - kept.parameters
+    parts = tuner.full.rows.map(partial(_outliers, kept=kept, line=line))
+    *columns, products = zip(*parts, strict=True)
+    positions, residuals, leverage = map(np.concatenate, columns)
+    everything = kept.including(sum(products)) if len(positions) else kept
+    shift = everything.line.level - kept.line.level - (everything.line.center - kept.line.center) @ coef
+
+    offset, level_variance = 0.0, kept.residual_square / kept.weight / max(spare, 1e-9)
+    intercept_variance = inference.intercept_variance
+    if options.location in ("median", "mode") or (options.location == "mean" and len(positions)):
+        offset, variance = _location(tuner.full.rows, line, options.location, shift, everything)
+        intercept_variance += variance / survey.size - level_variance
+        level_variance = variance / survey.size
+    line = line._replace(level=line.level + offset)
+
+    variance = (
+        inference.variance_allowing_for_bias(dependent) if options.bandwidth == "auto" else inference.variance
+    )
+    intercept_variance += (variance - inference.variance) @ line.center**2
+    stderrs = np.sqrt(np.append(max(intercept_variance, 0), np.where(kept.aliased, np.nan, variance)))
+    if spare < 0.5:
+        stderrs[:] = np.nan
+
+    sample = tuner.sample
+    errors = sample.residuals(coef, line.intercept)
+    fitted = sample.y - errors
+    errors *= math.sqrt(size / max(spare, 0.5))
+    features = spread_features(sample.X, fitted) if spread.curves else sample.X
+    shape = NoiseShape.of(errors / spread.at(features), sample.weights)
+    fit = LinearFit(
+        estimates=np.append(line.intercept, coef),
+        stderrs=stderrs,
+        degrees_of_freedom=max(spare, 1.0),
+        aliased=kept.aliased,
+        center=line.center,
+        covariance=inference.covariance,
+        level_variance=level_variance,
+        kernel=solution.kernel,
+        intervals=IntervalModel.of(errors, sample.weights, fitted, features, spread, dependent),
+        noise=NoiseReport(
+            shape,
+            dependent,
+            tuner.ties.step,
+            len(positions),
+            shift,
+            options.sets_rows_aside,
+            options.bandwidth == "auto",
+        ),
+        least_squares=np.append(everything.line.intercept, everything.line.coef),
+        precision_gain=_precision_gain(everything, survey.size, np.diag(inference.covariance)),
+        rows=survey.rows,
+        missing_rows=survey.missing,
+        steps=solution.steps,
+        converged=solution.converged,
+    )
+    return fit, SetAside(positions, residuals - offset, leverage)
+
+
+def _outliers(block: Block, kept: Geometry, line: Line) -> tuple[Ints, Floats, Floats, Any]:
+    if block.weights.all():
+        return block.positions[:0], block.y[:0], block.y[:0], 0.0
+    aside = block._replace(weights=block.given_weights).take(np.flatnonzero(block.weights == 0))
+    leverage = aside.weights * kept.leverage(aside.X)
+    residuals = aside.residuals(line.coef, line.intercept)
+    return aside.positions, residuals, leverage / (1 + leverage), kept.line.products(aside)
+
+
+def _location(
+    rows: Rows, line: Line, location: str, shift: float, everything: Geometry
+) -> tuple[float, float]:
+    """The location of all rows' residuals from `line`, and n times its variance."""
+    if location == "mean":
+        return shift, everything.residual_square / everything.weight
+    residuals, weights = np.concatenate(rows.map(partial(_all_residuals, line=line)), axis=1)
+    return locate(residuals, weights, location)
+
+
+def _all_residuals(block: Block, line: Line) -> Floats:
+    return np.array([block.residuals(line.coef, line.intercept), block.given_weights])
+
+
+def _precision_gain(everything: Geometry, size: float, variances: Floats) -> float:
+    """Least squares' variance on all rows over ours, for the typical slope."""
+    theirs = (
+        np.diag(everything.inverse) * everything.residual_square / max(size - everything.parameters, 1e-9)
+    )
+    ratios = np.sort(theirs[variances > 0] / variances[variances > 0])
+    return float(ratios[len(ratios) // 2]) if len(ratios) else math.nan

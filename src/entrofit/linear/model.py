@@ -1,0 +1,64 @@
+"""What a linear fit keeps."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
+
+from entrofit.entropy import Kernel
+from entrofit.linear.screening import spread_features
+from entrofit.noise import IntervalModel, NoiseReport, check_level
+from entrofit.runtime import Bools, Floats, Ints
+
+
+class SetAside(NamedTuple):
+    """The gross outliers. Leverage is relative to the rows that were kept."""
+
+    positions: Ints
+    residuals: Floats
+    leverage: Floats
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    """`estimates`, `stderrs` and `least_squares` hold the intercept first, then the slopes."""
+
+    estimates: Floats
+    stderrs: Floats
+    degrees_of_freedom: float
+    aliased: Bools
+    center: Floats
+    covariance: Floats
+    level_variance: float
+    kernel: Kernel
+    intervals: IntervalModel
+    noise: NoiseReport
+    least_squares: Floats
+    precision_gain: float
+    rows: int
+    missing_rows: int
+    steps: int
+    converged: bool
+
+    def predict(self, X: NDArray[Any]) -> Floats:
+        predicted = X @ self.estimates[1:]
+        predicted += self.estimates[0]
+        return predicted
+
+    def predict_interval(self, X: NDArray[Any], level: float) -> Floats:
+        fitted, centred = self.predict(X), X - self.center
+        variance = np.einsum("ij,ij->i", centred @ self.covariance, centred) + self.level_variance
+        features = spread_features(X, fitted) if self.intervals.spread.curves else X
+        return self.intervals.bounds(fitted, features, level, variance)
+
+    def conf_int(self, level: float) -> Floats:
+        check_level(level)
+        reach = stdtrit(self.degrees_of_freedom, (1 + level) / 2) * self.stderrs
+        return np.column_stack([self.estimates - reach, self.estimates + reach])
+
+    @property
+    def p_values(self) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return 2 * stdtr(self.degrees_of_freedom, -np.abs(self.estimates / self.stderrs))

@@ -1,0 +1,156 @@
+"""A high-breakdown first fit. It only has to tell the bulk of the rows from the rest."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+
+from entrofit.linear.geometry import Line
+from entrofit.linear.rows import Block
+from entrofit.runtime import Bools, Floats, compiled
+
+SEARCH_ROWS, SEARCH_ROWS_PER_COLUMN = 400, 12
+CENTRAL_SHARE = 0.55
+# A start from rows that are central in X wins unless another has a scale this much smaller.
+LEVERAGE_PREFERENCE = 1.15
+# The scale solves mean(u**2 / (1 + u**2)) = 1/2, and is 0.61 for a standard Gaussian.
+CUTOFF_IN_SCALES = 4.6
+
+
+class Start(NamedTuple):
+    line: Line
+    inliers: Bools
+
+
+class _Trial(NamedTuple):
+    coef: Floats
+    scale: float
+    weights: Floats
+
+
+def robust_start(pilot: Block, ridge: float, floor: float) -> Start:
+    """Bisquare fits from three guesses at the clean rows, of which the best is polished on all rows.
+
+    The rows are in a random order. `floor` is the least credible scale of the residuals.
+    """
+    few = max(SEARCH_ROWS, SEARCH_ROWS_PER_COLUMN * pilot.X.shape[1])
+    center, unit = _centers_and_units(np.column_stack([pilot.X[:few], pilot.y[:few]]), pilot)
+    table = Line(center[:-1], np.zeros(len(unit) - 1), center[-1]).table(pilot, np.ones(len(pilot.y)))
+    table[:, 1:] /= unit
+    weights = pilot.weights / pilot.weights.mean()
+    penalty = np.append(0.0, ridge / pilot.weights.mean() / unit[:-1] ** 2)
+    floor = max(floor / unit[-1], 1e-12)
+
+    search = _Bisquare(table[:few], weights[:few], penalty, floor)
+    plain, *central = (search.from_rows(rows) for rows in _guesses(table[:few, 1:]))
+    best = min(central, key=lambda trial: trial.scale)
+    if plain.scale * LEVERAGE_PREFERENCE < best.scale:
+        best = plain
+    whole = _Bisquare(table, weights, penalty, floor)
+    best = whole.iterate(_center_levels(table, best.coef), best.scale, 4)
+    coef = best.coef * unit[-1]
+    return Start(Line(center[:-1], coef[1:] / unit[:-1], center[-1] + coef[0]), best.weights > 1e-5 * weights)
+
+
+def _centers_and_units(table: Floats, pilot: Block) -> tuple[Floats, Floats]:
+    """Medians and median distances; the whole range for a column that is mostly one value."""
+    middle = len(table) // 2
+    center = np.sort(table, axis=0)[middle]
+    unit = np.sort(np.abs(table - center), axis=0)[middle]
+    for column in np.flatnonzero(unit == 0):
+        # Indicators then never look outlying.
+        unit[column] = np.ptp(pilot.X[:, column] if column < len(unit) - 1 else pilot.y) or 1.0
+    return center, unit
+
+
+def _guesses(table: Floats) -> list[Bools]:
+    """Rows central in y; in every column; and along the direction in which the table is most skewed."""
+    sizes = np.abs(table)
+    white = np.clip(table, -50, 50)
+    white -= white.mean(axis=0)
+    gram = white.T @ white
+    gram.flat[:: len(gram) + 1] += 1e-9 * gram.trace() + 1e-300
+    inverse = np.linalg.inv(gram)
+    pull = np.einsum("ij,ij->i", white @ inverse, white)
+    for _ in range(4):
+        along = white @ (inverse @ (pull @ white))
+        pull = (along / (np.abs(along).max() + 1e-300)) ** 2
+    rank = int(CENTRAL_SHARE * len(table))
+    remote = sizes[:, -1], sizes.max(axis=1), np.maximum(np.sqrt(pull) * (along > 0), sizes[:, -1] / 50)
+    return [distance <= np.partition(distance, rank)[rank] for distance in remote]
+
+
+def _center_levels(table: Floats, coef: Floats) -> Floats:
+    """Move each indicator to the median of its rows: the search may have seen none, or only a bad one."""
+    coef = coef.copy()
+    for column in 1 + np.flatnonzero((table[:64, 1:-1] == 0).mean(axis=0) > 0.6):
+        rows = table[table[:, column] != 0]
+        if len(rows) and (rows[:, column] == rows[0, column]).all():
+            residuals = np.sort(rows[:, -1] - rows[:, :-1] @ coef)
+            # Of two middle values take the one nearer the baseline, never the empty space between them.
+            middle = residuals[[(len(rows) - 1) // 2, len(rows) // 2]] / rows[0, column] + coef[column]
+            coef[column] = min(middle, key=abs)
+    return coef
+
+
+class _Bisquare(NamedTuple):
+    """Reweighted least squares of the table's last column on the others."""
+
+    table: Floats
+    weights: Floats
+    penalty: Floats
+    floor: float
+
+    def from_rows(self, rows: Bools) -> _Trial:
+        coef = self._solve(self.weights * rows, np.zeros(len(self.penalty)))
+        sizes = np.abs(self.table @ np.append(-coef, 1))
+        return self.iterate(coef, np.partition(sizes, len(sizes) // 2)[len(sizes) // 2], 8)
+
+    def iterate(self, coef: Floats, scale: float, steps: int) -> _Trial:
+        scale, weights = _reweigh(self.table, self.weights, coef, scale, self.floor)
+        for _ in range(steps):
+            coef, previous = self._solve(weights, coef), scale
+            scale, weights = _reweigh(self.table, self.weights, coef, scale, self.floor)
+            if abs(scale - previous) < 0.01 * scale:
+                break
+        return _Trial(coef, scale, weights)
+
+    def _solve(self, weights: Floats, previous: Floats) -> Floats:
+        products = (self.table.T * weights) @ self.table
+        gram = products[:-1, :-1]
+        gradient = products[-1, :-1] - gram @ previous - self.penalty * previous
+        # A column that these rows cannot tell from the others stays where it was.
+        gram.flat[:: len(gram) + 1] += self.penalty + 1e-10 * gram.diagonal() + 1e-200
+        _, step, failed = dposv(gram, gradient)
+        return previous if failed else previous + step
+
+
+@compiled
+def _reweigh(
+    table: Floats, weights: Floats, coef: Floats, scale: float, floor: float
+) -> tuple[float, Floats]:
+    rows, columns = len(table), len(coef)
+    squares = np.empty(rows)
+    total = 0.0
+    for row in range(rows):
+        residual = table[row, columns]
+        for j in range(columns):
+            residual -= table[row, j] * coef[j]
+        squares[row] = min(residual * residual, 1e200)
+        total += weights[row]
+    # As many rows as there are coefficients can always be fitted exactly.
+    target = total / 2 * max(1 - columns / rows, 0.1)
+    square = max(scale, floor) ** 2
+    for _ in range(30):
+        loss = 0.0
+        for row in range(rows):
+            loss += weights[row] * squares[row] / (square + squares[row])
+        previous, square = square, max(square * (loss / target) ** 2, floor * floor)
+        if abs(square - previous) < 0.01 * square:
+            break
+    updated = np.empty(rows)
+    for row in range(rows):
+        ratio = squares[row] / (square * CUTOFF_IN_SCALES**2)
+        # The faint second term lets a level whose rows are all far off find its way to them.
+        updated[row] = weights[row] * (max(1 - ratio, 0.0) ** 2 + 1e-7 / (1 + ratio * ratio))
+    return np.sqrt(square), updated

@@ -1,0 +1,151 @@
+"""Pick the kernel, and fit with it: automatically and guarded, or at the bandwidth the user gave."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from entrofit.entropy import LEAST_SQUARES, Kernel
+from entrofit.linear.geometry import Line
+from entrofit.linear.inference import Inference, infer
+from entrofit.linear.rows import Block
+from entrofit.linear.screening import rounding_error, spread_features
+from entrofit.linear.solver import Problem, Solution
+from entrofit.noise import Ranked, Spread, Ties, choose_kernel, choose_order, dependent_floor, fit_spread
+from entrofit.runtime import Floats
+
+# In standard errors, over all slopes together.
+ROUGH_TOLERANCE, DEFAULT_TOLERANCE, EXACT_TOLERANCE = 0.5, 0.1, 0.001
+CHOICE_ROUNDS = 3
+# A kernel is given up when its shift from least squares is this unlikely. Once the noise is known
+# to depend on X, far weaker evidence is enough.
+SHIFT_LEVEL, DEPENDENT_SHIFT_LEVEL = 0.002, 0.05
+HOPELESS_LEVEL = 1e-9
+WIDENING = 2.0
+
+
+class Outcome(NamedTuple):
+    solution: Solution
+    inference: Inference
+    spread: Spread
+    dependent: bool
+
+
+@dataclass(frozen=True)
+class Tuner:
+    """`pilot` is the problem on `sample`, the pilot's clean rows. `full` is the one on all rows."""
+
+    sample: Block
+    pilot: Problem
+    full: Problem
+    is_whole: bool
+    ties: Ties
+    orders: tuple[int, ...]
+    counts: bool
+
+    def automatic(self) -> Outcome:
+        """The most precise kernel that estimates the same slopes as least squares.
+
+        A narrow kernel does so only if the noise is independent of X. A wide one always does, in the limit.
+        """
+        plain = self.pilot.geometry
+        floor = max(
+            self.ties.bandwidth_floor(math.sqrt(plain.residual_square / plain.weight)),
+            100 * rounding_error(plain.line, self.sample.y),
+        )
+        trial = self._best_on_pilot(plain.line, floor)
+        spread = self._spread(trial.line)
+        dependent = spread.depends_on_x
+        wide = max(floor, dependent_floor(self._residuals(trial.line), self.sample.weights))
+        if dependent and trial.kernel.bandwidth < wide:
+            trial = self._best_on_pilot(plain.line, wide)
+        while True:
+            solution = self._on_all_rows(trial, DEFAULT_TOLERANCE)
+            inference = self._infer(solution, dependent)
+            level = DEPENDENT_SHIFT_LEVEL if dependent else SHIFT_LEVEL
+            if solution.kernel.is_least_squares or inference.p_value > level:
+                return Outcome(
+                    solution, inference, self._spread(solution.line) if dependent else spread, dependent
+                )
+            hopeless = dependent and inference.p_value < HOPELESS_LEVEL
+            dependent, wide = True, max(wide, WIDENING * solution.kernel.bandwidth)
+            trial = self._best_on_pilot(plain.line, math.inf if hopeless else wide)
+
+    def fixed(self, bandwidth: float, robust: Line, *, choose: bool) -> Outcome:
+        """The lower minimum reached, by narrowing the kernel step by step, from a robust and a plain start.
+
+        Unless `choose`, an open order is the paper's.
+        """
+        kernel, plain = Kernel(bandwidth, self.orders[-1]), self.pilot.geometry
+        if choose and len(self.orders) > 1 and not kernel.is_least_squares:
+            kernel = choose_order(
+                self._residuals(robust), self.sample.weights, bandwidth, parameters=plain.parameters
+            )
+        trials = (self._narrow_to(kernel, start) for start in (robust, plain.line))
+        trial = min(trials, key=lambda found: found.objective)
+        solution = self._on_all_rows(trial, EXACT_TOLERANCE)
+        spread = self._spread(solution.line)
+        return Outcome(solution, self._infer(solution, True), spread, spread.depends_on_x)
+
+    def scale(self, line: Line) -> float:
+        """A robust scale of the residuals, above zero."""
+        scale = Ranked.of(self._residuals(line), self.sample.weights).scale
+        return max(scale, self.ties.step, rounding_error(line, self.sample.y))
+
+    def _best_on_pilot(self, line: Line, floor: float) -> Solution:
+        """Choose a kernel and fit with it, in turn, since a better fit shows the noise more sharply."""
+        solution, parameters = self.pilot.solve(LEAST_SQUARES, line, 0), self.pilot.geometry.parameters
+        for attempt in range(CHOICE_ROUNDS if floor < math.inf else 0):
+            previous = solution.kernel
+            kernel = choose_kernel(
+                self._residuals(solution.line),
+                self.sample.weights,
+                parameters=parameters,
+                floor=floor,
+                orders=self.orders,
+                near=previous.bandwidth if attempt else None,
+            )
+            if (
+                attempt
+                and kernel.order == previous.order
+                and 0.8 < kernel.bandwidth / previous.bandwidth < 1.25
+            ):
+                break
+            solution = self.pilot.solve(kernel, solution.line, ROUGH_TOLERANCE)
+            if kernel.is_least_squares:
+                break
+        return solution
+
+    def _narrow_to(self, kernel: Kernel, line: Line) -> Solution:
+        halvings = 0 if kernel.is_least_squares else math.log2(2 * self.scale(line) / kernel.bandwidth)
+        for halving in range(min(max(int(halvings), 0), 12), -1, -1):
+            solution = self.pilot.solve(
+                Kernel(kernel.bandwidth * 2**halving, kernel.order), line, DEFAULT_TOLERANCE
+            )
+            line = solution.line
+        return solution
+
+    def _on_all_rows(self, trial: Solution, tolerance: float) -> Solution:
+        plain, pilot = self.full.geometry, self.pilot.geometry
+        shift = trial.line.coef - plain.line.coef
+        # Least squares on all rows is the better start, unless it lies beyond the pilot's own error.
+        error = self.scale(trial.line) ** 2 * pilot.rank / self.pilot.distinct
+        far = shift @ pilot.gram @ shift / pilot.weight > 8 * error
+        return self.full.solve(trial.kernel, trial.line if self.is_whole or far else plain.line, tolerance)
+
+    def _infer(self, solution: Solution, local_curvature: bool) -> Inference:
+        # Copies of a row are no new evidence of dependence, unless ties in y show that they arise by chance.
+        weights = self.sample.weights
+        repeats = weights.min() if self.ties.step else weights.sum() / self.pilot.distinct
+        repeats = repeats if self.counts else 1.0
+        return infer(
+            self.full, solution, counts=self.counts, repeats=repeats, local_curvature=local_curvature
+        )
+
+    def _residuals(self, line: Line) -> Floats:
+        return self.sample.residuals(line.coef, line.intercept)
+
+    def _spread(self, line: Line) -> Spread:
+        residuals, weights = self._residuals(line), self.sample.weights
+        features = spread_features(self.sample.X, self.sample.y - residuals)
+        floor = rounding_error(line, self.sample.y)
+        return fit_spread(features, residuals - Ranked.of(residuals, weights).median, weights, floor)
