@@ -1,0 +1,1 @@
+"""Comparisons of entrofit with its Python peers."""
