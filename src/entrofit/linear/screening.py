@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from entrofit.linear.bends import Bend, find_bends, unexplained
 from entrofit.linear.clusters import Cluster, find_cluster
 from entrofit.linear.geometry import Geometry, Line
 from entrofit.linear.pilot import Pilot
@@ -24,6 +25,7 @@ class Screen:
     geometry: Geometry
     rule: OutlierRule
     cluster: Cluster | None
+    bends: tuple[Bend, ...]
     ties: Ties
     typical_weight: float
 
@@ -34,7 +36,8 @@ class Screen:
         if len(suspects := flags.nonzero()[0]):
             X = block.X[suspects]
             # A far row is allowed the error of the fit's own reach to it.
-            scores = residuals[suspects] / np.sqrt(1 + self.typical_weight * self.geometry.leverage(X))
+            scores = unexplained(self.bends, X, residuals[suspects])
+            scores /= np.sqrt(1 + self.typical_weight * self.geometry.leverage(X))
             flags[suspects] = self.rule.flags(
                 scores, spread_features(X, block.y[suspects] - residuals[suspects])
             )
@@ -74,7 +77,8 @@ def learn_screen(pilot: Pilot, ties: Ties, ridge: float) -> Screen | None:
         shrinkage = np.where(
             kept, np.maximum(1 - block.weights * leverage, 0.01), 1 + typical_weight * leverage
         )
-        scores = residuals / np.sqrt(shrinkage)
+        bends = find_bends(block, residuals, kept)
+        scores = np.where(kept, residuals, unexplained(bends, block.X, residuals)) / np.sqrt(shrinkage)
         if attempt == 0:
             cluster = find_cluster(block, line, scores, floor)
         rule = find_outlier_rule(
@@ -86,7 +90,7 @@ def learn_screen(pilot: Pilot, ties: Ties, ridge: float) -> Screen | None:
             population=1 / pilot.fraction,
             ignored=cluster.holds(block) if cluster else None,
         )
-        screen = Screen(geometry, rule, cluster, ties, typical_weight)
+        screen = Screen(geometry, rule, cluster, bends, ties, typical_weight)
         previous, kept = kept, ~screen.flags(block)
         if kept.all() or (kept != previous).sum() <= (rows // 500 if attempt else 0):
             break
