@@ -1,0 +1,82 @@
+"""Each feature, binned once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from entrofit.additive.cells import Cells, locate
+from entrofit.runtime import Floats, Ints
+
+MAX_NODES = 2048
+# Evened coordinates closer than this to the feature itself are not worth a second search.
+UNEVEN = 0.15
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The nodes of one feature: values that occur in it, or the codes of its levels.
+
+    `counts` has the rows at each node, and last the rows that miss a value. `coordinates` has the
+    nodes mapped onto [0, 1] linearly and, for a skewed or clustered feature, also evenly.
+    """
+
+    column: int
+    categorical: bool
+    nodes: Floats
+    cells: Cells
+    counts: Floats
+    coordinates: tuple[Floats, ...]
+    repeats: bool
+
+    @property
+    def varies(self) -> bool:
+        return np.count_nonzero(self.counts) > 1
+
+
+def axis_of(column: int, values: Floats, levels: int, counts: Floats) -> Axis:
+    """Bin a number, or a category of `levels` codes. A row stands for `counts` observations."""
+    if levels:
+        nodes, exact = np.arange(float(levels)), True
+    else:
+        nodes, exact = _nodes(values)
+    cells = Cells((locate(nodes, values),), (len(nodes) + 1,))
+    at_nodes = cells.sums(counts)
+    coordinates = () if levels or len(nodes) < 2 else _coordinates(nodes, at_nodes[:-1])
+    repeats = exact and at_nodes[:-1].sum() >= 3 * len(nodes)
+    return Axis(column, bool(levels), nodes, cells, at_nodes, coordinates, repeats)
+
+
+def spaced(coordinate: Floats, count: int) -> Ints:
+    """The nodes nearest to `count` evenly spaced points, both ends among them."""
+    ranks = np.interp(np.linspace(coordinate[0], coordinate[-1], count), coordinate, range(len(coordinate)))
+    return np.unique(np.rint(ranks).astype(np.int64))
+
+
+def _nodes(values: Floats) -> tuple[Floats, bool]:
+    ordered = np.sort(values)
+    ordered = ordered[: np.searchsorted(ordered, np.inf)]
+    if not len(ordered):
+        return np.zeros(1), True
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    if len(distinct) <= MAX_NODES:
+        return distinct, True
+    by_rank = np.linspace(0, len(distinct) - 1, MAX_NODES * 3 // 4).astype(np.int64)
+    # Values on both sides of an even grid resolve the tails and the edges of gaps.
+    above = np.searchsorted(distinct, np.linspace(distinct[0], distinct[-1], MAX_NODES // 8)[1:-1])
+    return distinct[np.unique(np.concatenate([by_rank, above, np.maximum(above - 1, 0)]))], False
+
+
+def _coordinates(nodes: Floats, counts: Floats) -> tuple[Floats, ...]:
+    linear = (nodes - nodes[0]) / (nodes[-1] - nodes[0])
+    if len(nodes) < 4:
+        return (linear,)
+    # Ranks themselves are too rough to carry a smooth curve, so divide by a running mean spacing.
+    steps = np.diff(nodes)
+    mass = np.sqrt(np.minimum(counts[1:], counts[:-1]) + 1)
+    running = np.append(0, np.cumsum(np.log(steps / mass)))
+    reach, at = max(2, len(steps) // 8), np.arange(len(steps))
+    low, high = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(steps))
+    evened = steps / np.exp((running[high] - running[low]) / (high - low))
+    evened = np.append(0, np.cumsum(np.minimum(evened, mass * max(3, len(steps) / 25))))
+    evened /= evened[-1]
+    return (linear, evened) if np.abs(evened - linear).max() > UNEVEN else (linear,)

@@ -1,0 +1,188 @@
+"""Choosing the terms one at a time, then solving for all of them together."""
+
+import numpy as np
+
+from entrofit.additive.axes import Axis
+from entrofit.additive.cells import Cells
+from entrofit.additive.codes import name_nats
+from entrofit.additive.curves import Smoother, best_effect
+from entrofit.additive.losses import Loss
+from entrofit.additive.screening import PairScreen
+from entrofit.additive.solve import Term, solve
+from entrofit.additive.surfaces import Margin, PairSmoother, best_surface
+from entrofit.runtime import Floats
+
+PAIRS_PER_ROUND = 8
+# The search for pairs ends after this many candidates in a row that do not pay.
+PAIR_MISSES = 3
+OVERLAP_ROWS = 4000
+
+Key = tuple[int, ...]
+
+
+class Backfit:
+    """The terms kept so far, keyed by the indices of their axes, and the fitted value of each row."""
+
+    def __init__(self, axes: list[Axis], level: float, rows: int) -> None:
+        self.axes, self.level = axes, level
+        self.terms: dict[Key, Term] = {}
+        self.fitted = np.full(rows, level)
+        self.margins: dict[Key, tuple[Margin, Margin]] = {}
+        self._margin_of: dict[tuple[int, Key], Margin] = {}
+        self._screen: PairScreen | None = None
+        self._redundant: set[Key] = set()
+
+    def improve(self, loss: Loss, max_pairs: int) -> float:
+        """One round over all terms. Returns the nats by which the code became shorter."""
+        data_nats, scores = loss.at(self.fitted)
+        before = data_nats + self.model_nats()
+        for key in self._order(loss.precision, scores):
+            self._choose(key, loss.precision, scores)
+        data_nats = self.solve(loss)
+        if len(self.margins) < max_pairs and len(self.axes) > 1 and self._add_pairs(loss, max_pairs):
+            data_nats = self.solve(loss)
+        return before - self._drop_redundant(loss, data_nats) - self.model_nats()
+
+    def solve(self, loss: Loss) -> float:
+        """Minimise over the values of all terms. Returns the nats of the data."""
+        solution = solve(list(self.terms.values()), self.fitted, loss)
+        self.terms = dict(zip(self.terms, solution.terms, strict=True))
+        self.fitted, self.level = solution.fitted, self.level + solution.shift
+        return solution.data_nats
+
+    def model_nats(self) -> float:
+        sizes = [len(key) for key in self.terms]
+        names = sum(name_nats(index, len(self.axes)) for index in range(sizes.count(1)))
+        names += sum(self._pair_nats(key, index) for index, key in enumerate(self.margins))
+        return names + sum(term.nats for term in self.terms.values())
+
+    def naming_nats(self, key: Key) -> float:
+        """What it costs to name this term, given all the others."""
+        others = sum(len(other) == len(key) for other in self.terms) - (key in self.terms)
+        return name_nats(others, len(self.axes)) if len(key) == 1 else self._pair_nats(key, others)
+
+    def variance(self, precision: Floats) -> Floats:
+        """Of each row's fitted value, taking the terms as independent."""
+        variance = np.full(len(precision), 1 / precision.sum())
+        for term in self.terms.values():
+            term.cells.add_to(variance, term.smoother.variance)
+        return variance
+
+    def degrees_of_freedom(self) -> float:
+        return 1 + sum(term.degrees_of_freedom for term in self.terms.values())
+
+    def _pair_nats(self, key: Key, others: int) -> float:
+        """A pair is named among the pairs of kept features if it is one of them, else among all."""
+        kept = sum(len(other) == 1 for other in self.terms)
+        among = kept if all((index,) in self.terms for index in key) else len(self.axes)
+        return 1 + name_nats(others, among * (among - 1) // 2)
+
+    def _order(self, precision: Floats, scores: Floats) -> list[Key]:
+        """Kept terms first. New ones go by strength, so that of two correlated features the better enters."""
+        absent = [(index,) for index in range(len(self.axes)) if (index,) not in self.terms]
+        strength = {key: _strength(self.axes[key[0]], precision, scores) for key in absent}
+        return [*self.terms, *sorted(absent, key=lambda key: -strength[key])]
+
+    def _choose(self, key: Key, precision: Floats, scores: Floats) -> bool:
+        """Give this term its shortest code, or none. `scores` follows the change."""
+        old, naming = self.terms.get(key), self.naming_nats(key)
+        cells = old.cells if old else self._cells(key)
+        weights, sums = cells.sums(precision), cells.sums(scores)
+        if old:
+            sums = sums + weights * old.values
+        smoother = self._smoother(key, weights, sums)
+        change = -old.values if old else np.zeros(cells.shape)
+        if smoother.saved > naming + 3 * (key in self._redundant):
+            values = smoother.apply(sums)
+            self.terms[key] = Term(cells, smoother, weights, values, sums - weights * values)
+            change += values
+        else:
+            self.terms.pop(key, None)
+            self.margins.pop(key, None)
+        if old or key in self.terms:
+            moved = cells.at_rows(change)
+            self.fitted = self.fitted + moved
+            scores -= precision * moved
+        return key in self.terms
+
+    def _cells(self, key: Key) -> Cells:
+        if len(key) == 1:
+            return self.axes[key[0]].cells
+        margins = self.margins[key] = (self._margin(key[0]), self._margin(key[1]))
+        return Cells(tuple(each.positions for each in margins), tuple(len(each.shares) for each in margins))
+
+    def _margin(self, index: int) -> Margin:
+        main = self.terms.get((index,))
+        jumps = main.smoother.jumps if main and isinstance(main.smoother, Smoother) else ()
+        if (index, jumps) not in self._margin_of:
+            self._margin_of[index, jumps] = Margin.of(self.axes[index], jumps)
+        return self._margin_of[index, jumps]
+
+    def _smoother(self, key: Key, weights: Floats, sums: Floats) -> Smoother | PairSmoother:
+        if len(key) == 1:
+            return best_effect(self.axes[key[0]], weights, sums)
+        mains = [self.terms.get((index,)) for index in key]
+        shapes = [main.values if main and main.smoother.kind != "linear" else None for main in mains]
+        old = self.terms[key].smoother if key in self.terms else None
+        start = old.choice if isinstance(old, PairSmoother) else None
+        return best_surface(self.margins[key], shapes, weights, sums, start)
+
+    def _add_pairs(self, loss: Loss, max_pairs: int) -> int:
+        self._screen = self._screen or PairScreen(self.axes)
+        scores, added, misses = loss.at(self.fitted)[1], 0, 0
+        kept = [key[0] for key in self.terms if len(key) == 1]
+        ranked = self._screen.ranked(loss.precision, scores, kept)
+        margins = {
+            (i, j): saved - self.naming_nats((i, j)) for saved, i, j in ranked if (i, j) not in self.terms
+        }
+        for key in sorted(margins, key=lambda key: -margins[key]):
+            full = added == PAIRS_PER_ROUND or len(self.margins) >= max_pairs
+            if full or misses == PAIR_MISSES + added or margins[key] < -3:
+                break
+            entered = self._choose(key, loss.precision, scores)
+            added, misses = added + entered, misses + (not entered)
+        return added
+
+    def _drop_redundant(self, loss: Loss, data_nats: float) -> float:
+        """Drop terms that pay only while the others are held fixed, as with correlated features."""
+        for key in self._suspects(loss.precision):
+            state, total = (dict(self.terms), dict(self.margins), self.fitted, self.level), self.model_nats()
+            term = self.terms.pop(key)
+            self.margins.pop(key, None)
+            self.fitted = self.fitted - term.cells.at_rows(term.values)
+            without = self.solve(loss)
+            if without + self.model_nats() < data_nats + total:
+                data_nats = without
+                self._redundant.add(key)
+            else:
+                self.terms, self.margins, self.fitted, self.level = state
+        return data_nats
+
+    def _suspects(self, precision: Floats) -> list[Key]:
+        if len(self.terms) < 2:
+            return []
+        shortfall = {
+            key: self.naming_nats(key)
+            - term.smoother.saved
+            + overlap * (term.smoother.saved + term.smoother.cost)
+            for (key, term), overlap in zip(self.terms.items(), self.overlaps(precision), strict=True)
+            if overlap > 0.3
+        }
+        return sorted((key for key in shortfall if shortfall[key] > 0), key=lambda key: -shortfall[key])[:3]
+
+    def overlaps(self, precision: Floats) -> Floats:
+        """The share of each term's variance that multiples of the other terms could take over."""
+        rows = slice(None, None, len(precision) // OVERLAP_ROWS + 1)
+        weights = precision[rows] / max(precision[rows].sum(), 1e-300)
+        parts = np.array([term.cells.of_rows(rows).at_rows(term.values) for term in self.terms.values()])
+        parts = (parts - (parts @ weights)[:, None]) * np.sqrt(weights)
+        parts /= np.maximum(np.linalg.norm(parts, axis=1, keepdims=True), 1e-150)
+        return 1 - 1 / np.diag(np.linalg.inv(parts @ parts.T + 1e-9 * np.eye(len(parts)))).clip(1, 1e9)
+
+
+def _strength(axis: Axis, precision: Floats, scores: Floats) -> float:
+    """Chi-square of the scores over a few stretches of the feature, less its degrees of freedom."""
+    starts = np.unique(np.searchsorted(np.cumsum(axis.counts), np.arange(12) * axis.counts.sum() / 12))
+    starts = np.arange(len(axis.counts)) if axis.categorical else starts
+    weights, sums = (np.add.reduceat(axis.cells.sums(amounts), starts) for amounts in (precision, scores))
+    return float(np.sum(sums[weights > 0] ** 2 / weights[weights > 0] - 1))

@@ -1,0 +1,116 @@
+"""A quick ranking of all pairs of features, from coarse two-way tables of the scores."""
+
+from math import log
+
+import numpy as np
+from numpy.typing import NDArray
+
+from entrofit.additive.axes import Axis
+from entrofit.runtime import Floats, Ints, compiled
+
+GROUPS, LEVEL_GROUPS = 8, 64
+# Rows times pairs in the first pass over all pairs, per row and feature of the table.
+EFFORT = 1.5
+MIN_ROWS, MAX_ROWS = 4000, 200_000
+
+Groups = NDArray[np.uint8]
+
+
+@compiled
+def _interaction(table: Floats, rows: int, columns: int, margins: Floats) -> float:
+    """Nats that independent cell effects would save, once the table's main effects are taken out."""
+    for side in range(2):
+        for i in range(max(rows, columns)):
+            margins[side, i, 0], margins[side, i, 1] = 0.0, 0.0
+    for side in range(2):
+        for i in range(rows):
+            for j in range(columns):
+                known = margins[0, i, 1] / margins[0, i, 0] if side and table[i, j, 0] > 0 else 0.0
+                margins[side, j if side else i, 0] += table[i, j, 0]
+                margins[side, j if side else i, 1] += table[i, j, 1] - table[i, j, 0] * known
+    chi_squared, freedom = 0.0, 1.0
+    for i in range(rows):
+        freedom -= margins[0, i, 0] > 0
+        for j in range(columns):
+            if table[i, j, 0] > 0:
+                main = margins[0, i, 1] / margins[0, i, 0] + margins[1, j, 1] / margins[1, j, 0]
+                chi_squared += (table[i, j, 1] - table[i, j, 0] * main) ** 2 / table[i, j, 0]
+                freedom += 1
+    for j in range(columns):
+        freedom -= margins[1, j, 0] > 0
+    freedom = max(freedom, 1.0)
+    return (
+        (chi_squared - freedom - freedom * log(chi_squared / freedom)) / 2 if chi_squared > freedom else 0.0
+    )
+
+
+@compiled
+def _screen(groups: Groups, sizes: Ints, pairs: Ints, precision: Floats, scores: Floats, out: Floats) -> None:
+    """The best saving of each pair, over tables in which neighbouring groups merge two by two."""
+    table, margins = np.zeros((LEVEL_GROUPS + 1, LEVEL_GROUPS + 1, 2)), np.zeros((2, LEVEL_GROUPS + 1, 2))
+    for index in range(len(pairs)):
+        first, second = groups[pairs[index, 0]], groups[pairs[index, 1]]
+        rows, columns = sizes[pairs[index, 0]], sizes[pairs[index, 1]]
+        for i in range(rows):
+            for j in range(columns):
+                table[i, j, 0], table[i, j, 1] = 0.0, 0.0
+        for row in range(len(scores)):
+            table[first[row], second[row], 0] += precision[row]
+            table[first[row], second[row], 1] += scores[row]
+        while True:
+            out[index] = max(out[index], _interaction(table, rows, columns, margins))
+            if max(rows, columns) <= 2:
+                break
+            # Numbers merge first, so that each level of a large category is tried with a plain trend.
+            merge_rows = rows > 2 and (rows <= GROUPS + 1 or columns <= 2 or columns > GROUPS + 1)
+            merge_columns = columns > 2 and (columns <= GROUPS + 1 or rows <= 2 or rows > GROUPS + 1)
+            for i in range(rows):
+                for j in range(columns):
+                    for part in range(2):
+                        amount, table[i, j, part] = table[i, j, part], 0.0
+                        table[i >> merge_rows, j >> merge_columns, part] += amount
+            rows, columns = (rows + merge_rows) >> merge_rows, (columns + merge_columns) >> merge_columns
+
+
+class PairScreen:
+    """Every feature in a few groups, on a fixed sample of the rows."""
+
+    def __init__(self, axes: list[Axis]) -> None:
+        total = len(axes[0].cells.positions[0])
+        self.rows = np.arange(total)
+        if total > MIN_ROWS:
+            self.rows = np.random.default_rng(0).permutation(total)[:MAX_ROWS]
+        tables = [_groups(axis) for axis in axes]
+        self.sizes = np.array([int(table.max()) + 1 for table in tables])
+        cells = (axis.cells.positions[0][self.rows].astype(np.int32) for axis in axes)
+        self.groups = np.array([table[at] for table, at in zip(tables, cells, strict=True)])
+        self.pairs = np.column_stack(np.triu_indices(len(axes), 1))
+
+    def ranked(self, precision: Floats, scores: Floats, favoured: list[int]) -> list[tuple[float, int, int]]:
+        """Pairs with their rough savings, best first. Pairs of `favoured` features see all sampled rows."""
+        precision, scores, pairs = precision[self.rows], scores[self.rows], self.pairs
+        features = len(self.sizes)
+        first_rows = max(MIN_ROWS, int(EFFORT * len(self.rows) * features / len(pairs)))
+        if first_rows < len(self.rows):
+            rough = self._savings(pairs, precision[:first_rows], scores[:first_rows])
+            rough += 4 * np.isin(pairs, favoured).all(axis=1)
+            pairs = pairs[np.argsort(-rough, kind="stable")[: features + 5]]
+        savings = self._savings(pairs, precision, scores)
+        order = np.argsort(-savings, kind="stable")[: 4 * features]
+        return [(float(savings[index]), int(pairs[index, 0]), int(pairs[index, 1])) for index in order]
+
+    def _savings(self, pairs: Ints, precision: Floats, scores: Floats) -> Floats:
+        out = np.zeros(len(pairs))
+        _screen(self.groups, self.sizes, np.ascontiguousarray(pairs), precision, scores, out)
+        return out
+
+
+def _groups(axis: Axis) -> Groups:
+    """The group of each cell: eighths of a number, then its missing values, or the commonest levels."""
+    if axis.categorical:
+        ranks = np.argsort(np.argsort(-axis.counts, kind="stable"))
+        return (np.minimum(ranks, LEVEL_GROUPS) * (axis.counts > 0)).astype(np.uint8)
+    present = axis.counts[:-1]
+    eighths = ((np.cumsum(present) - present / 2) / max(present.sum(), 1) * GROUPS).astype(np.int64)
+    groups = np.unique(np.minimum(eighths, GROUPS - 1), return_inverse=True)[1]
+    return np.append(groups, (groups[-1] + 1) * (axis.counts[-1] > 0)).astype(np.uint8)

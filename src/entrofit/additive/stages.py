@@ -1,0 +1,197 @@
+"""The rounds of a fit: a robust start, then rounds that learn the noise and the terms in turn."""
+
+import math
+
+import numpy as np
+
+from entrofit.additive.axes import Axis
+from entrofit.additive.backfit import Backfit
+from entrofit.additive.losses import ClippedLoss, EntropyLoss, Loss, SquaredLoss
+from entrofit.additive.sizes import fit_sizes, sizes_at_rows
+from entrofit.additive.strays import GROUP_ROWS, RemoteRows, in_runs
+from entrofit.entropy import LEAST_SQUARES
+from entrofit.noise import Ranked, Spread, Ties, choose_kernel, dependent_floor, find_outlier_rule, fit_spread
+from entrofit.runtime import Bools, Floats, Ints
+
+# y is in units of its own scale. Noise below this is rounding error.
+RESOLUTION = 1e-6
+CLIP = 1.5
+START_ROUNDS = 12
+NOISE_ROWS = 16_000
+MAX_LEVERAGE = 0.9
+
+
+class Stages:
+    """The state of one fit. `weights` is zero at the rows set aside; `given` is not."""
+
+    def __init__(self, axes: list[Axis], y: Floats, weights: Floats, max_pairs: int) -> None:
+        self.axes, self.y, self.given, self.weights, self.max_pairs = axes, y, weights, weights, max_pairs
+        self.sample = np.arange(len(y))
+        if len(y) > NOISE_ROWS:
+            self.sample = np.sort(np.random.default_rng(0).choice(len(y), NOISE_ROWS, replace=False))
+        self.ties = Ties.of(y[self.sample], weights[self.sample])
+        self.on_atom = self.ties.on_atom(y)
+        self.trusted = self.on_atom.copy()
+        self.state = Backfit(axes, 0.0, len(y))
+        self.loss: Loss = SquaredLoss(y, weights)
+        self.kernel, self.spread, self.narrowest = LEAST_SQUARES, Spread(1.0), 0.0
+        self.sizes, self.size_precision = Backfit([], 0.0, 0), np.zeros(0)
+        self.size_scores = np.zeros(len(y))
+        # Residuals with the spread of the noise itself, and as they would be with each row left out.
+        self.residuals = self.left_out = y
+        self.leverage = np.zeros(len(y))
+        self.rounds, self.converged = 0, True
+
+    def start(self, look_far: bool = True) -> Bools:
+        """Huber rounds. Returns the rows far out in a feature that contradict the others."""
+        remote = RemoteRows(self.axes if look_far else [], self.given)
+        self.weights = self.given * ~remote.mask
+        scale = self._clipped_rounds()
+        if not remote.mask.any():
+            return remote.mask
+        wrong = remote.contradicting(self.state, self.y, 4.5 * scale) & ~self.on_atom
+        if not wrong.any():
+            self.weights = self.given
+            self.residuals = np.where(remote.mask, self.y - self.state.fitted, self.residuals)
+            # A few such rows are predicted too poorly by the others to be judged by their residuals.
+            self.trusted |= remote.mask & (remote.mask.sum() < GROUP_ROWS)
+        return wrong
+
+    def least_squares(self, max_rounds: int) -> None:
+        self.state = Backfit(self.axes, float(np.average(self.y, weights=self.weights)), len(self.y))
+        self.residuals = self.y - self.state.fitted
+        for _ in range(max_rounds):
+            if self._round(self._squared(self.residuals, self._optimism())):
+                break
+        self._learn_spread(refit_sizes=True)
+
+    def learn_noise(self, max_rounds: int) -> None:
+        for index in range(max_rounds):
+            changed = index < 5 and self._set_outliers_aside(index)
+            self._learn_spread(refit_sizes=index == 1)
+            before = self.kernel
+            settled = self._round(self._entropy_loss(index))
+            if self._leaves_the_mean():
+                self.narrowest, settled = 3 * self.kernel.bandwidth, False
+            if settled and not changed and (index or before == self.kernel):
+                break
+
+    def features(self, rows: Ints | slice = slice(None)) -> Floats:
+        return np.column_stack([self.state.fitted[rows], self.size_scores[rows]])
+
+    def kept_sample(self) -> Ints:
+        return self.sample[self.weights[self.sample] > 0]
+
+    def _optimism(self) -> float:
+        """In a small table no term may pay while the others count as noise, so the first round assumes less."""
+        return 1.0 if self.rounds else min(1, math.sqrt(max(self.given.sum() / 300, 0.15)))
+
+    def _round(self, loss: Loss, tolerance: float = 0.1) -> bool:
+        """Did the fit settle, moving by a small share of its standard error or shortening the code no more?"""
+        before = self.state.fitted
+        gain = self.state.improve(loss, self.max_pairs if self.rounds else 0)
+        self.loss, self.rounds = loss, self.rounds + 1
+        residuals, scores = self.y - self.state.fitted, loss.at(self.state.fitted)[1]
+        kept, variance = loss.precision > 0, self.state.variance(loss.precision)
+        leverage = self.leverage = np.minimum(variance * loss.precision, MAX_LEVERAGE)
+        self.left_out = residuals + leverage / (1 - leverage) * scores / np.where(kept, loss.precision, 1)
+        unseen = 1 / (1 + variance * (loss.precision.sum() / self.weights.sum()))
+        self.residuals = self.left_out * np.sqrt(np.where(kept, 1 - leverage, unseen))
+        moved = loss.precision @ (self.state.fitted - before) ** 2
+        exact = self.weights @ residuals**2 < RESOLUTION**2 * self.weights.sum()
+        self.converged = exact or min(moved, 2 * gain) < 2 + tolerance * leverage.sum()
+        return self.converged and self.rounds > 1
+
+    def _clipped_rounds(self) -> float:
+        scale = self._robust_scale()
+        for _ in range(START_ROUNDS):
+            spread = np.full(len(self.y), scale)
+            loss = ClippedLoss(self.y, self.state.fitted, self.weights / self._optimism() ** 2, spread, CLIP)
+            settled, scale = self._round(loss, tolerance=2.0), self._robust_scale()
+            if settled:
+                break
+        return scale
+
+    def _robust_scale(self) -> float:
+        rows = self.kept_sample()
+        rows = rows if self.on_atom[rows].all() else rows[~self.on_atom[rows]]
+        residuals, weights = self.residuals[rows], self.weights[rows]
+        center = 0.0 if self.ties.atoms else Ranked.of(residuals, weights).median
+        return max(
+            Ranked.of(np.abs(residuals - center), weights).median / 0.6745, self.ties.step / 2, RESOLUTION
+        )
+
+    def _set_outliers_aside(self, index: int) -> bool:
+        """Did that change many rows?"""
+        if not index:
+            self._fit_sizes()
+        rows = self.sample[~self.on_atom[self.sample]]
+        if len(rows) < 5:
+            return False
+        rule = find_outlier_rule(
+            self.residuals[rows],
+            self.given[rows],
+            self.features(rows),
+            floor=max(self.ties.step, RESOLUTION),
+            parameters=self.state.degrees_of_freedom() * len(rows) / len(self.y),
+            population=len(self.y) / len(self.sample),
+        )
+        flags = rule.flags(self.residuals, self.features()) & ~self.trusted
+        self.trusted |= in_runs(self.axes, flags * np.sign(self.residuals))
+        flags &= ~self.trusted
+        changes = np.count_nonzero(flags != (self.weights == 0))
+        self.weights = self.given * ~flags
+        return bool(index and changes > 0.1 * flags.sum() + len(flags) / 1000)
+
+    def _fit_sizes(self) -> None:
+        rows = self.kept_sample()
+        self.sizes, self.size_precision = fit_sizes(self.axes, rows, self.residuals[rows], self.weights[rows])
+        self.size_scores = sizes_at_rows(self.sizes, self.axes, len(self.y))
+
+    def _learn_spread(self, refit_sizes: bool) -> None:
+        if refit_sizes:
+            self._fit_sizes()
+        rows = self.kept_sample()
+        floor = max(self.ties.step / 4, RESOLUTION)
+        self.spread = fit_spread(self.features(rows), self.residuals[rows], self.weights[rows], floor)
+
+    def _squared(self, errors: Floats, spread: Floats | float) -> SquaredLoss:
+        variance = max(np.average(errors**2, weights=self.weights), RESOLUTION**2)
+        return SquaredLoss(self.y, self.weights / (variance * spread**2))
+
+    def _entropy_loss(self, index: int) -> Loss:
+        spread = np.ones(len(self.y))
+        if self.spread.depends_on_x:
+            spread = self.spread.at(self.features())
+            spread = spread / math.sqrt(np.average(spread**2, weights=self.weights))
+            spread = np.hypot(spread, 1.0)
+        rows = self.kept_sample()
+        errors, weights = self.left_out[rows] / spread[rows], self.weights[rows]
+        sd = math.sqrt(np.average(errors**2, weights=weights))
+        floor = max(self.ties.bandwidth_floor(sd), self.narrowest, RESOLUTION)
+        if self.spread.depends_on_x:
+            floor = max(floor, dependent_floor(errors, weights))
+        parameters = self.state.degrees_of_freedom() * len(rows) / len(self.y)
+        self.kernel = choose_kernel(errors, weights, parameters=parameters, floor=floor)
+        if self.kernel.is_least_squares:
+            return self._squared(self.residuals / spread, spread)
+        y = np.where(self.weights > 0, self.y, self.state.fitted)
+        return EntropyLoss(
+            y, np.where(self.weights > 0, self.residuals, 0) / spread, self.weights, spread, self.kernel
+        )
+
+    def _leaves_the_mean(self) -> bool:
+        """Would least squares move the terms by more than chance? Then the kernel is too narrow for this noise."""
+        if not isinstance(self.loss, EntropyLoss) or not self.state.terms:
+            return False
+        squared = self._squared(self.residuals / self.loss.spread, self.loss.spread)
+        scores, gain = squared.at(self.state.fitted)[1], self.loss.precision.sum() / squared.precision.sum()
+        move = 0.0
+        for term in self.state.terms.values():
+            sums = term.cells.sums(scores) - term.pull / gain
+            move += gain * float(np.vdot(sums, term.smoother.apply(sums)))
+        freedom = self.state.degrees_of_freedom()
+        chance = max(1 - 1 / gain, 0.05) * (
+            freedom + (1 if self.spread.depends_on_x else 4) * math.sqrt(2 * freedom)
+        )
+        return move > chance
