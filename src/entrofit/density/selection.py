@@ -69,7 +69,7 @@ def contest(cells: Cells) -> list[Candidate]:
 
 
 def shares_of(candidates: Sequence[Candidate]) -> Floats:
-    shares = code_weights([one.bits for one in candidates])
+    shares = code_weights([one.bits / (1 + max(candidates[0].model_bits, 0) / 30) for one in candidates])
     shares[shares < _SMALLEST_SHARE] = 0
     return shares / shares.sum()
 

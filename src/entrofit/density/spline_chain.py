@@ -14,7 +14,8 @@ from entrofit.runtime import Floats, Ints, compiled
 _TAIL = 4.0
 _LOG_STUDENT = math.lgamma((_TAIL + 1) / 2) - math.lgamma(_TAIL / 2) - math.log(_TAIL / 2) / 2
 _KINK_CHANCE, _JUMP_CHANCE = 0.1, 0.1
-_KNOT_NATS = 0.15
+_KNOT_NATS = 0.3
+_USUAL_STEP = 3.0
 MOST_COEFFICIENTS = 150
 
 
@@ -223,7 +224,7 @@ def run_chain(
         if step % 16 == 15:
             new_scale = scale * math.exp(1.4 * (draws[step, 1] - 0.5))
         if step == 0 or step % 16 == 15 or propose(knots, trial, draws[step]):
-            scale_nats = math.log(new_scale / 2) ** 2 / 2
+            scale_nats = math.log(new_scale / _USUAL_STEP) ** 2 / 2
             needed = evidence + math.log(draws[step, 3]) + scale_nats
             size = lay_basis(edges, points[1], trial, first, basis)
             found = fit_coefficients(

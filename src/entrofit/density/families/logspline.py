@@ -7,26 +7,33 @@ import numpy as np
 from entrofit.coding import BITS_PER_NAT, choice_bits
 from entrofit.density import warps
 from entrofit.density.candidate import Candidate, with_soft_ends
-from entrofit.density.cells import Cells
+from entrofit.density.cells import Cells, Sides
 from entrofit.density.spline_chain import MOST_COEFFICIENTS, run_chain
 from entrofit.runtime import Floats
 
 _FEWEST_CELLS = 6
 _WITHIN_REACH_BITS = 10
+_HEAD_START_BITS = 5
+_BEYOND = np.array([0.01, 0.03, 0.06, 0.1, 0.15, 0.22, 0.3])
 
 
 class _Chain:
-    """The state of the search on one warp."""
+    """The state of the search on one warp. Where it doesn't stop with the sample, it runs on over empty cells."""
 
-    def __init__(self, cells: Cells, warp: warps.Warp) -> None:
-        self.cells, self.warp, self.scale = cells, warp, 2.0
-        self.edges = warp.apply(cells.edges)
-        self.counts, self.end_bits = cells.ending_at_extremes()
+    def __init__(self, cells: Cells, warp: warps.Warp, stops: Sides) -> None:
+        self.cells, self.warp, self.stops, self.scale = cells, warp, stops, 2.0
+        edges = warp.apply(cells.edges)
+        reach = (edges[-1] - edges[0]) * _BEYOND
+        below, above = (reach[: len(reach) * (not stop)] for stop in stops)
+        self.edges = np.concatenate([edges[0] - below[::-1], edges, edges[-1] + above])
+        self.inside = slice(len(below), len(below) + len(cells.counts))
+        self.counts = np.zeros(len(self.edges) - 1)
+        self.counts[self.inside], self.end_bits = cells.ending_at_extremes(stops)
         self.knots = np.zeros(len(self.edges), dtype=np.int64)
-        inner = cells.bins[1:-1]
+        inner = cells.bins[1:-1] + len(below)
         self.knots[inner[1 :: max(3, 3 * len(inner) // MOST_COEFFICIENTS + 1)]] = 1
         self.knots[[0, -1]] = 3
-        self.curve = np.stack([np.log(self.counts + 0.3), self.counts + 0.3])
+        self.curve = np.stack([np.log(self.counts + 0.1), self.counts + 0.1])
         self.bits = np.inf
 
     def run(self, draws: Floats) -> "_Chain":
@@ -55,16 +62,18 @@ class _Chain:
         rough = np.exp(middle) * widths
         bits = self.bits + naming_bits + cells.data_bits(masses / masses.sum(), self.counts)
         bits -= cells.data_bits(rough / rough.sum(), self.counts)
-        data_bits = cells.data_bits(masses / masses.sum(), cells.counts)
+        data_bits = cells.data_bits(masses[self.inside] / masses.sum(), cells.counts)
 
         def log_density(x: Floats) -> Floats:
-            cell = np.searchsorted(cells.edges[1:-1], x, side="right")
-            at = (warp.apply(x) - edges[cell]) / widths[cell]
-            return log_height(cell, at) + warp.log_slope(x) - np.log(masses.sum())
+            warped = warp.apply(x)
+            cell = np.searchsorted(edges[1:-1], warped, side="right")
+            at = (warped - edges[cell]) / widths[cell]
+            logs = log_height(cell, at) + warp.log_slope(x) - np.log(masses.sum())
+            return np.where((at >= 0) & (at <= 1), logs, -np.inf)
 
         detail = f"about {self.visits[:, 1:].sum():.0f} knots in {warp.name}"
         return Candidate(
-            "log-spline", detail, bits - data_bits, data_bits, with_soft_ends(log_density, cells)
+            "log-spline", detail, bits - data_bits, data_bits, with_soft_ends(log_density, cells, self.stops)
         )
 
 
@@ -77,18 +86,25 @@ def candidates(cells: Cells) -> Iterator[Candidate]:
     steps = int(np.clip(1000 + 100 * len(cells.bins), 2000, 4000))
     # Fixed draws make the fit a function of the sample alone.
     draws = np.random.default_rng(0).random((steps, 4))
-    groups = [[_Chain(cells, warp) for warp in group] for group in _warp_groups(cells)]
-    groups = [[chain for chain in group if np.diff(chain.edges).min() > 0] for group in groups]
-    chains = [
-        min((chain.run(draws[:1]) for chain in group), key=lambda chain: chain.bits)
-        for group in groups
-        if group
+    groups = [
+        [warp for warp in group if np.diff(warp.apply(cells.edges)).min() > 0]
+        for group in _warp_groups(cells)
     ]
+    chains = [_best_start(cells, group, draws[:1]) for group in groups if group]
     chains = sorted((chain.run(draws[-steps // 6 :]) for chain in chains), key=lambda chain: chain.bits)
     reach = _WITHIN_REACH_BITS + len(cells.bins)
-    chains = [chain for chain in chains[:2] if chain.bits < chains[0].bits + reach]
+    chains = [chain for chain in chains[:3] if chain.bits < chains[0].bits + reach]
     for chain in chains:
         yield chain.run(draws[: 2 * steps // (len(chains) + 1)]).candidate(choice_bits(len(groups)))
+
+
+def _best_start(cells: Cells, group: list[warps.Warp], draws: Floats) -> _Chain:
+    best = min((_Chain(cells, warp, (True, True)).run(draws) for warp in group), key=lambda chain: chain.bits)
+    for side in (0, 1):
+        if not cells.at_bound[side]:
+            running_on = _Chain(cells, best.warp, (side == 1 and best.stops[0], side == 0)).run(draws)
+            best = running_on if running_on.bits < best.bits + _HEAD_START_BITS else best
+    return best
 
 
 def _warp_groups(cells: Cells) -> list[list[warps.Warp]]:

@@ -16,75 +16,91 @@ from entrofit.runtime import Floats, Ints
 
 _MOST_COMPONENTS = 12
 _FREE_SCALES, _EQUAL_SCALES = 0.9, 0.03
+_LEAST_COMPONENT_BITS = 5
 _NORMAL_SHARE = 0.7
 _OTHER_KIND_BITS = choice_bits(len(KINDS) - 1) - math.log2(1 - _NORMAL_SHARE)
 
 
 @dataclass(frozen=True)
-class _Mixture:
+class _Start:
+    """A mixture to improve. `parts` has one row per component: log count, location and log scale."""
+
     kinds: Ints
-    parts: Floats  # one row per component: log count, location, log scale
-    variety: float
+    parts: Floats
+    variety: float = _FREE_SCALES
+    least_model_bits: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Mixture(_Start):
+    expected: Floats
     height: float
-    bits: float
+    model_bits: float
+    data_bits: float
+
+
+def _bits(mixture: _Mixture) -> float:
+    return mixture.model_bits + mixture.data_bits
 
 
 class _Search:
     def __init__(self, cells: Cells) -> None:
         self.cells, self.counts = cells, np.pad(cells.counts, 1)
         self.edges = (cells.outer_edges - cells.centre) / cells.spread
-        self.means = np.empty(len(self.counts))
         size = len(cells.counts)
         lengths = np.unique(np.geomspace(1, max(size // 2, 1), 12).astype(int))
         self.starts = np.concatenate([np.arange(1, size + 2 - length) for length in lengths])
         self.ends = self.starts + np.repeat(lengths, size + 1 - lengths)
 
-    def fit(
-        self,
-        kinds: Ints,
-        parts: Floats,
-        variety: float = _FREE_SCALES,
-        steps: int = 30,
-        needed: float = -np.inf,
-    ) -> _Mixture:
-        number, slopes = len(kinds), np.empty((parts.size, len(self.counts)))
+    def fit(self, start: _Start, steps: int = 30, needed: float = -np.inf) -> _Mixture:
+        kinds, number = start.kinds, len(start.kinds)
+        means, slopes = np.empty(len(self.counts)), np.empty((3 * number, len(self.counts)))
 
         def objective(parameters: Floats) -> tuple[float, Floats, Floats]:
             gradient = np.empty(len(parameters))
-            height = poisson_scores(self.edges, self.counts, kinds, parameters, self.means, slopes, gradient)
+            height = poisson_scores(self.edges, self.counts, kinds, parameters, means, slopes, gradient)
             information = slopes @ slopes.T
-            return height + add_prior(parameters, variety, gradient, information), gradient, information
+            return height + add_prior(parameters, start.variety, gradient, information), gradient, information
 
-        peak = climb(objective, parts.ravel(), steps, needed)
+        peak = climb(objective, start.parts.ravel(), steps, needed)
+        objective(peak.parameters)
         # From Poisson counts to shares of a known total; and the components may come in any order.
         nats = (
             peak.nats + math.lgamma(self.cells.total + number) - math.lgamma(number) - math.lgamma(number + 1)
         )
         normals = np.count_nonzero(kinds == NORMAL)
         naming = (number - normals) * _OTHER_KIND_BITS - normals * math.log2(_NORMAL_SHARE)
-        bits = nats * BITS_PER_NAT + naming + universal_bits(max(number - 1, 1)) + choice_bits(2)
-        return _Mixture(kinds, peak.parameters.reshape(-1, 3), variety, peak.height, bits)
-
-    def expected(self, mixture: _Mixture) -> Floats:
-        parameters, means = mixture.parts.ravel(), np.empty(len(self.counts))
-        slopes = np.empty((len(parameters), len(means)))
-        poisson_scores(
-            self.edges, self.counts, mixture.kinds, parameters, means, slopes, np.empty(len(parameters))
+        naming += universal_bits(max(number - 1, 1)) + choice_bits(2)
+        data_bits = float(np.nan_to_num(self.cells.data_bits(means / means.sum(), self.counts), nan=1e300))
+        return _Mixture(
+            kinds,
+            peak.parameters.reshape(-1, 3),
+            start.variety,
+            start.least_model_bits,
+            expected=means,
+            height=peak.height,
+            model_bits=max(nats * BITS_PER_NAT + naming - data_bits, start.least_model_bits),
+            data_bits=data_bits,
         )
-        return means
 
     def grown(self, mixture: _Mixture) -> _Mixture:
         """The best of a few starts with one more component."""
-        kinds, best = np.append(mixture.kinds, NORMAL), None
+        # Laplace's method undercharges a component that only repeats another, so each has a least price.
+        kinds, least = np.append(mixture.kinds, NORMAL), mixture.model_bits + _LEAST_COMPONENT_BITS
+        tried: list[_Mixture] = []
         for parts in self._starts(mixture):
-            found = self.fit(kinds, parts, steps=8, needed=best.height if best else -np.inf)
-            best = found if best is None or found.height > best.height else best
-        assert best is not None
-        return self.fit(kinds, best.parts)
+            needed = max((found.height for found in tried), default=-np.inf)
+            tried.append(self.fit(_Start(kinds, parts, _FREE_SCALES, least), steps=8, needed=needed))
+        return self.fit(max(tried, key=lambda found: found.height))
+
+    def with_equal_scales(self, mixture: _Mixture) -> _Mixture:
+        parts, least = mixture.parts.copy(), mixture.least_model_bits - len(mixture.kinds)
+        parts[:, 2] = np.exp(parts[:, 0]) @ parts[:, 2] / np.exp(parts[:, 0]).sum()
+        return self.fit(_Start(mixture.kinds, parts, _EQUAL_SCALES, least), needed=mixture.height - 5)
 
     def _starts(self, mixture: _Mixture) -> Iterator[Floats]:
         """A new component on the stretch with most rows unexplained; then one split in place or in scale."""
-        expected = self.expected(mixture)
+        expected = mixture.expected
         seen, mean = (
             sums[self.ends] - sums[self.starts]
             for sums in (np.cumsum(np.append(0, part)) for part in (self.counts, expected))
@@ -118,18 +134,17 @@ class _Search:
     def reshaped(self, mixture: _Mixture) -> Iterator[_Mixture]:
         """Each component in turn as each other kind, keeping the changes that shorten the code."""
         for part in np.argsort(-mixture.parts[:, 0])[:4]:
-            start = mixture
+            start, least = mixture, mixture.least_model_bits + _OTHER_KIND_BITS
             for kind in range(len(KINDS)):
                 if kind != start.kinds[part]:
                     kinds = start.kinds.copy()
                     kinds[part] = kind
-                    found = self.fit(kinds, start.parts, steps=15, needed=mixture.height)
+                    found = self.fit(_Start(kinds, start.parts, _FREE_SCALES, least), 15, mixture.height)
                     mixture = min(mixture, found, key=_bits)
                     yield found
 
     def candidate(self, mixture: _Mixture) -> Candidate:
-        cells, expected = self.cells, self.expected(mixture)
-        data_bits = cells.data_bits(expected / expected.sum(), self.counts)
+        cells, expected = self.cells, mixture.expected
 
         def log_density(x: Floats) -> Floats:
             densities = np.zeros(len(x))
@@ -140,28 +155,20 @@ class _Search:
 
         detail = ", ".join(f"{count} {KINDS[kind]}" for kind, count in Counter(sorted(mixture.kinds)).items())
         detail += " of equal scale" * (mixture.variety == _EQUAL_SCALES)
-        return Candidate("mixture", detail, mixture.bits - data_bits, data_bits, log_density)
-
-
-def _bits(mixture: _Mixture) -> float:
-    return mixture.bits
+        return Candidate("mixture", detail, mixture.model_bits, mixture.data_bits, log_density)
 
 
 def candidates(cells: Cells) -> Iterator[Candidate]:
     search = _Search(cells)
-    mixture = search.fit(np.array([NORMAL]), np.array([[np.log(cells.total), 0, 0]]))
+    mixture = search.fit(_Start(np.array([NORMAL]), np.array([[np.log(cells.total), 0, 0]])))
     path, best = [], mixture
     while len(mixture.kinds) < min(_MOST_COMPONENTS, len(cells.counts) / 3, cells.total / 3):
         mixture = search.grown(mixture)
         path.append(mixture)
         best = min(best, mixture, key=_bits)
-        if not mixture.bits < best.bits + 15 or len(mixture.kinds) > len(best.kinds) + 2:
+        if not _bits(mixture) < _bits(best) + 15 or len(mixture.kinds) > len(best.kinds) + 2:
             break
-    found = list(path)
-    for mixture in sorted(path, key=_bits)[:2]:
-        equal = mixture.parts.copy()
-        equal[:, 2] = np.average(equal[:, 2], weights=np.exp(equal[:, 0]))
-        found.append(search.fit(mixture.kinds, equal, _EQUAL_SCALES, needed=mixture.height - 5))
+    found = [*path, *map(search.with_equal_scales, sorted(path, key=_bits)[:2])]
     for mixture in path[: min(len(best.kinds) - 1, 3)]:
         found += search.reshaped(mixture)
     yield from map(search.candidate, sorted(found, key=_bits)[:6])
