@@ -45,7 +45,7 @@ def grid_density(index: Floats, moments: Floats, taps: Floats) -> tuple[Floats, 
 def entropy_polynomials(
     density: Floats, starts: Ints, moments: Floats, taps: Floats, order: int
 ) -> tuple[float, Floats, Floats]:
-    """The entropy, each cell's polynomial for its derivative by mass, and the curvature a row gives itself."""
+    """The entropy, each cell's polynomial for its derivative by mass, and a row's curvature on itself."""
     terms, span = taps.shape
     slope, bend = np.empty(len(density)), np.empty(len(density))
     value = 0.0
@@ -81,11 +81,14 @@ def entropy_polynomials(
 
 
 @compiled
-def score_moments(moments: Floats, taylor: Floats, own: Floats, share: float) -> tuple[float, float, float]:
-    """Means of psi**2, psi' and psi'**2, where psi' leaves out the `share` of mass that is a row's own."""
-    total = square = curvature = curvature_square = 0.0
+def score_moments(
+    moments: Floats, taylor: Floats, own: Floats, share: float
+) -> tuple[float, float, float, float]:
+    """Means of psi**2, psi', psi'**2, and of what psi' leaves out: the `share` of mass that is a row's own."""
+    total = square = curvature = curvature_square = left_out = 0.0
     for cell in range(len(moments)):
         total += moments[cell, 0]
+        left_out += share * own[cell] * moments[cell, 0]
         for a in range(4):
             slope_a = (a + 1) * taylor[cell, a + 1]
             bend_a = (a + 2) * (a + 1) * taylor[cell, a + 2] - (share * own[cell] if a == 0 else 0.0)
@@ -94,4 +97,4 @@ def score_moments(moments: Floats, taylor: Floats, own: Floats, share: float) ->
                 bend_b = (b + 2) * (b + 1) * taylor[cell, b + 2] - (share * own[cell] if b == 0 else 0.0)
                 square += slope_a * (b + 1) * taylor[cell, b + 1] * moments[cell, a + b]
                 curvature_square += bend_a * bend_b * moments[cell, a + b]
-    return square / total, curvature / total, curvature_square / total
+    return square / total, curvature / total, curvature_square / total, left_out / total

@@ -41,11 +41,12 @@ LEAST_SQUARES = Kernel(math.inf)
 
 
 class ScoreMoments(NamedTuple):
-    """Weighted means over the rows. The curvature leaves out each row's own kernel."""
+    """Weighted means over the rows. The curvature leaves out each row's own kernel, which would add the last."""
 
     square: float
     curvature: float
     curvature_square: float
+    own_curvature: float = 0.0
 
 
 class GridDensity(NamedTuple):
@@ -85,11 +86,11 @@ class ErrorEntropy:
 
     def moments(self, rows: float) -> ScoreMoments:
         """For a sample of `rows` distinct rows; `inf` keeps each row's own kernel in."""
-        square, curvature, curvature_square = score_moments(
+        square, curvature, curvature_square, own = score_moments(
             self.cells.moments, self.taylor, self.own, 1 / rows
         )
         area = self.cells.width**2
-        return ScoreMoments(square / area, curvature / area, curvature_square / area / area)
+        return ScoreMoments(square / area, curvature / area, curvature_square / area / area, own / area)
 
 
 @dataclass(frozen=True)

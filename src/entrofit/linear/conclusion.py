@@ -1,4 +1,4 @@
-"""From a solution to the finished fit: intercept, intervals, outliers and the comparison with least squares."""
+"""From a solution to the finished fit: intercept, intervals, outliers and the gain over least squares."""
 
 import math
 from functools import partial
@@ -14,7 +14,7 @@ from entrofit.linear.screening import spread_features
 from entrofit.linear.survey import Survey
 from entrofit.linear.tuning import Outcome, Tuner
 from entrofit.noise import IntervalModel, NoiseReport, NoiseShape, locate
-from entrofit.runtime import Floats, Ints
+from entrofit.runtime import Floats
 
 
 def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -> tuple[LinearFit, SetAside]:
@@ -22,10 +22,9 @@ def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -
     kept, size = tuner.full.geometry, tuner.full.size
     coef = solution.line.coef
     line, spare = kept.line._replace(coef=coef), size - kept.parameters
-    parts = tuner.full.rows.map(partial(_outliers, kept=kept, line=line))
-    *columns, products = zip(*parts, strict=True)
-    positions, residuals, leverage = map(np.concatenate, columns)
-    everything = kept.including(sum(products)) if len(positions) else kept
+    aside, products = tuner.full.rows.gather(partial(_outliers, kept=kept, line=line), _merged_outliers)
+    positions = aside.positions
+    everything = kept.including(products) if len(positions) else kept
     shift = everything.line.level - kept.line.level - (everything.line.center - kept.line.center) @ coef
 
     offset, level_variance = 0.0, kept.residual_square / kept.weight / max(spare, 1e-9)
@@ -76,16 +75,21 @@ def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -
         steps=solution.steps,
         converged=solution.converged,
     )
-    return fit, SetAside(positions, residuals - offset, leverage)
+    return fit, aside._replace(residuals=aside.residuals - offset)
 
 
-def _outliers(block: Block, kept: Geometry, line: Line) -> tuple[Ints, Floats, Floats, Any]:
+def _outliers(block: Block, kept: Geometry, line: Line) -> tuple[SetAside, Any]:
     if block.weights.all():
-        return block.positions[:0], block.y[:0], block.y[:0], 0.0
+        return SetAside(block.positions[:0], block.y[:0], block.y[:0]), 0.0
     aside = block._replace(weights=block.given_weights).take(np.flatnonzero(block.weights == 0))
     leverage = aside.weights * kept.leverage(aside.X)
     residuals = aside.residuals(line.coef, line.intercept)
-    return aside.positions, residuals, leverage / (1 + leverage), kept.line.products(aside)
+    return SetAside(aside.positions, residuals, leverage / (1 + leverage)), kept.line.products(aside)
+
+
+def _merged_outliers(parts: list[tuple[SetAside, Any]]) -> tuple[SetAside, Any]:
+    found, products = zip(*parts, strict=True)
+    return SetAside(*map(np.concatenate, zip(*found, strict=True))), sum(products)
 
 
 def _location(
@@ -94,7 +98,7 @@ def _location(
     """The location of all rows' residuals from `line`, and n times its variance."""
     if location == "mean":
         return shift, everything.residual_square / everything.weight
-    residuals, weights = np.concatenate(rows.map(partial(_all_residuals, line=line)), axis=1)
+    residuals, weights = rows.gather(partial(_all_residuals, line=line), np.hstack)
     return locate(residuals, weights, location)
 
 

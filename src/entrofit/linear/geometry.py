@@ -51,10 +51,10 @@ class Geometry:
 
     @classmethod
     def of(cls, rows: Rows, guess: Line, ridge: float) -> "Geometry":
-        geometry = cls.from_products(sum(rows.map(guess.products)), guess, ridge)
+        geometry = cls.from_products(rows.gather(guess.products), guess, ridge)
         if geometry.least_pivot < REFINE_BELOW:
             # The normal equations lose digits on such columns. Solving for the remainder restores them.
-            geometry = cls.from_products(sum(rows.map(geometry.line.products)), geometry.line, ridge)
+            geometry = cls.from_products(rows.gather(geometry.line.products), geometry.line, ridge)
         return geometry
 
     @classmethod
@@ -102,7 +102,7 @@ class Geometry:
 
     def reweighted(self, rows: Rows, factor: Any) -> Floats:
         """The Gram matrix with each row's weight multiplied by `factor(block)`, scaled to the same total."""
-        products: Any = sum(rows.map(partial(_reweighted_products, line=self.line, factor=factor)))
+        products = rows.gather(partial(_reweighted_products, line=self.line, factor=factor))
         means = products[0, 1:-1] / products[0, 0]
         return self.weight * (products[1:-1, 1:-1] / products[0, 0] - means[:, None] * means)
 

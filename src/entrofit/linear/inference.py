@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, erfc
@@ -11,9 +11,10 @@ from entrofit.entropy import Entropy
 from entrofit.linear.geometry import Line, invert
 from entrofit.linear.rows import Block
 from entrofit.linear.solver import Problem, Solution
+from entrofit.noise import optimism
 from entrofit.runtime import Floats, compiled, kernel_input
 
-INFLATION = 1.0
+MOST_OPTIMISM = 10.0
 DOUBT_LEVEL = 0.1
 
 
@@ -43,35 +44,31 @@ def infer(
     """
     geometry, line, entropy = problem.geometry, solution.line, solution.entropy
     moments = entropy.moments(problem.distinct)
-    curvature = max(moments.curvature, entropy.moments(math.inf).curvature / 10, 1e-300)
+    curvature = max(moments.curvature, (moments.curvature + moments.own_curvature) / 10, 1e-300)
     inverse = geometry.inverse
     if local_curvature and not solution.kernel.is_least_squares:
         gram = geometry.reweighted(problem.rows, partial(_curvature_weights, line=line, entropy=entropy))
         inverse = invert(gram, geometry.ridge, geometry.aliased)
     shift = line.coef - geometry.line.coef
-    sums: Any = sum(
-        problem.rows.map(
-            partial(
-                _block_sums,
-                line=line,
-                entropy=entropy,
-                curvature=curvature,
-                inverses=(inverse, geometry.inverse),
-                mean=geometry.line.level - line.level,
-                weight=geometry.weight,
-                counts=counts,
-            )
+    sums = problem.rows.gather(
+        partial(
+            _block_sums,
+            line=line,
+            entropy=entropy,
+            curvature=curvature,
+            inverses=(inverse, geometry.inverse),
+            mean=geometry.line.level - line.level,
+            weight=geometry.weight,
+            counts=counts,
         )
     )
     sandwich, shift_sandwich, reach = sums[:3, :-1]
     intercept, shift_square, shift_total = sums[:3, -1]
 
     spare = max(problem.size - geometry.parameters, 1e-9) / problem.size
-    roughness = max(moments.curvature_square / curvature**2 - 1, 0.0) / problem.distinct
-    # The kernel was chosen, and the slopes fitted, on these same residuals.
-    optimism = 1 + INFLATION * (geometry.parameters + 4) * roughness
-    noise = moments.square / curvature**2 / spare * optimism
-    variance = np.maximum(noise * reach, sandwich * optimism)
+    inflation = min(optimism(moments, problem.distinct, geometry.parameters), MOST_OPTIMISM)
+    noise = moments.square / curvature**2 / spare * inflation
+    variance = np.maximum(noise * reach, sandwich * inflation)
     shift_noise = shift_square / geometry.weight / spare
     shift_variance = np.maximum(shift_noise * reach, shift_sandwich) * repeats + 0.01 * variance + 1e-300
     slopes = geometry.rank - 1
@@ -80,7 +77,7 @@ def infer(
     joint = (
         slopes
         * (shift @ geometry.gram @ shift)
-        / (max(shift_total, pooled_total) * repeats * optimism + 1e-300)
+        / (max(shift_total, pooled_total) * repeats * inflation + 1e-300)
     )
     p_value = min(p_values.min(initial=1.0), float(chdtrc(max(slopes, 1), joint)))
     excess = np.maximum(shift**2 - shift_variance, 0)
@@ -88,7 +85,7 @@ def infer(
     pooled_intercept = line.center @ covariance @ line.center
     pooled_intercept += geometry.residual_square / geometry.weight / spare / problem.size
     return Inference(
-        variance, excess, p_values, p_value, max(intercept * optimism, pooled_intercept), covariance
+        variance, excess, p_values, p_value, max(intercept * inflation, pooled_intercept), covariance
     )
 
 

@@ -24,7 +24,8 @@ class Options:
             check_bandwidth(self.bandwidth)
         elif self.bandwidth not in ("auto", *SCHEDULES):
             raise ValueError(
-                f"bandwidth must be 'auto', 'entropy', 'regression' or a number above 0, not {self.bandwidth!r}."
+                "bandwidth must be 'auto', 'entropy', 'regression' or a number above 0, "
+                f"not {self.bandwidth!r}."
             )
         if self.order not in ("auto", 1, 2):
             raise ValueError(f"order must be 'auto', 1 (Shannon) or 2 (Rényi), not {self.order!r}.")

@@ -42,12 +42,12 @@ def draw_pilot(rows: Rows, survey: Survey) -> Pilot:
     rare = RARE_LEVEL_ROWS / np.maximum(survey.rows - survey.rows_at_low[:-1], 1) * (span[:-1] > 0)
     pick = partial(_pick, low=survey.low, turns=turns, rare=rare)
 
-    block, keys = _gathered(rows.map(partial(pick, fraction=fraction, by_value=True)))
+    block, keys = rows.gather(partial(pick, fraction=fraction, by_value=True), _merged)
     pilot, drawn = _distinct(block, keys), (keys < fraction).sum()
     if fraction < 1 and (abs(drawn / size - 1) > 0.15 or len(pilot.y) < 0.75 * len(keys)):
         # Repeated rows share one key, and would be taken or missed all together.
         fraction = min(8 * fraction, 1.0)
-        pilot = _distinct(*_gathered(rows.map(partial(pick, fraction=fraction, by_value=False))))
+        pilot = _distinct(*rows.gather(partial(pick, fraction=fraction, by_value=False), _merged))
     return Pilot(pilot, fraction)
 
 
@@ -68,7 +68,7 @@ def _pick(
     return block._replace(X=X).take(picked), keys[picked]
 
 
-def _gathered(parts: list[tuple[Block, Floats]]) -> tuple[Block, Floats]:
+def _merged(parts: list[tuple[Block, Floats]]) -> tuple[Block, Floats]:
     return joined([block for block, _ in parts]), np.concatenate([keys for _, keys in parts])
 
 

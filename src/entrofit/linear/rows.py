@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from entrofit.runtime import Floats, Ints, map_in_threads
 
 Result = TypeVar("Result")
+Merge = Callable[[list[Result]], Any]
 
 # Small enough that a block's temporaries stay in cache, large enough to hide Python's overhead.
 BLOCK_CELLS = 1 << 18
@@ -38,8 +39,8 @@ class Block(NamedTuple):
 
 
 class Rows(Protocol):
-    def map(self, function: Callable[[Block], Result]) -> list[Result]:
-        """One pass over the data: `function` of each block, in order."""
+    def gather(self, function: Callable[[Block], Result], merge: Merge[Result] = sum) -> Result:
+        """One pass over the data: `function` of each block, merged in order. Merges may be merged again."""
 
     def transformed(self, function: Callable[[Block], Block]) -> "Rows":
         """The same rows with `function` applied to each block."""
@@ -49,11 +50,11 @@ class Rows(Protocol):
 class LocalRows:
     blocks: list[Block]
 
-    def map(self, function: Callable[[Block], Result]) -> list[Result]:
-        return map_in_threads(function, self.blocks)
+    def gather(self, function: Callable[[Block], Result], merge: Merge[Result] = sum) -> Result:
+        return merge(map_in_threads(function, self.blocks))
 
     def transformed(self, function: Callable[[Block], Block]) -> "LocalRows":
-        return LocalRows(self.map(function))
+        return LocalRows(map_in_threads(function, self.blocks))
 
 
 def split_into_blocks(X: NDArray[Any], y: Floats, weights: Floats | None, first_row: int = 0) -> list[Block]:

@@ -50,7 +50,7 @@ class Problem(NamedTuple):
         history: list[tuple[Floats, Floats]] = []
         for steps in range(self.max_steps + 1):
             moments = entropy.moments(self.distinct)
-            curvature = max(moments.curvature, entropy.moments(math.inf).curvature / 4, 1e-300)
+            curvature = max(moments.curvature, (moments.curvature + moments.own_curvature) / 4, 1e-300)
             step = _direction(gradient, geometry.inverse * (geometry.weight / (power * curvature)), history)
             slope = float(gradient @ step)
             if -slope * self.size * curvature <= tolerance**2 * power * moments.square:
@@ -72,10 +72,8 @@ class Problem(NamedTuple):
         return Solution(kernel, line, entropy, objective, self.max_steps, False)
 
     def _evaluate(self, kernel: Kernel, line: Line) -> tuple[ErrorEntropy, float, float]:
-        cells = self.rows.map(
-            partial(_cells, coef=line.coef, intercept=line.intercept, width=kernel.cell_width)
-        )
-        entropy = GridDensity.of(Cells.merge(cells)).entropy(kernel.order)
+        spread = partial(_cells, coef=line.coef, intercept=line.intercept, width=kernel.cell_width)
+        entropy = GridDensity.of(self.rows.gather(spread, Cells.merge)).entropy(kernel.order)
         power = math.exp(2 * (entropy.value - GAUSSIAN_ENTROPY[kernel.order]))
         return (
             entropy,
@@ -84,7 +82,7 @@ class Problem(NamedTuple):
         )
 
     def _gradient(self, line: Line, entropy: ErrorEntropy, power: float) -> Floats:
-        pull = sum(self.rows.map(partial(_pull, line=line, entropy=entropy)))
+        pull = self.rows.gather(partial(_pull, line=line, entropy=entropy))
         return (self.geometry.ridge * line.coef - power * pull) / self.geometry.weight
 
 

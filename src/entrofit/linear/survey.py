@@ -52,14 +52,19 @@ class Survey(NamedTuple):
 
 def survey_rows(rows: Rows, refuse_missing: bool) -> tuple[Survey, Rows]:
     """The survey, and the rows without those that have a missing number or no weight."""
-    blocks = rows.map(partial(_survey_block, refuse_missing=refuse_missing))
-    parts = Survey(*map(np.array, zip(*blocks, strict=True)))  # type: ignore[arg-type]
+    survey = rows.gather(partial(_survey_block, refuse_missing=refuse_missing), _merged)
+    return survey, rows.transformed(_usable) if survey.missing or survey.weightless else rows
+
+
+def _merged(surveys: list[Survey]) -> Survey:
+    if len(surveys) == 1:
+        return surveys[0]
+    parts = Survey(*map(np.array, zip(*surveys, strict=True)))  # type: ignore[arg-type]
     low = parts.low.min(axis=0)
     rows_used, missing, weightless, weight, square_weight = (np.sum(part).item() for part in parts[:5])
     rows_at_low = (parts.rows_at_low * (parts.low == low)).sum(axis=0)
     counts, high = bool(np.all(parts.counts)), parts.high.max(axis=0)
-    survey = Survey(rows_used, missing, weightless, weight, square_weight, counts, low, high, rows_at_low)
-    return survey, rows.transformed(_usable) if missing or weightless else rows
+    return Survey(rows_used, missing, weightless, weight, square_weight, counts, low, high, rows_at_low)
 
 
 def _usable(block: Block) -> Block:
@@ -75,9 +80,8 @@ def _survey_block(block: Block, refuse_missing: bool) -> Survey:
         missing = len(block.y) - len(usable.y) - weightless
         return _survey_block(usable, refuse_missing)._replace(missing=missing, weightless=weightless)
     weights = block.weights
-    return Survey(
-        len(weights), 0, 0, weights.sum(), weights @ weights, are_counts(weights), low, high, rows_at_low
-    )
+    totals = float(weights.sum()), float(weights @ weights)
+    return Survey(len(weights), 0, 0, *totals, are_counts(weights), low, high, rows_at_low)
 
 
 def _refuse_unusable(block: Block, refuse_missing: bool) -> None:

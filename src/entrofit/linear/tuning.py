@@ -15,10 +15,10 @@ from entrofit.runtime import Floats
 
 # In standard errors, over all slopes together.
 ROUGH_TOLERANCE, DEFAULT_TOLERANCE, EXACT_TOLERANCE = 0.5, 0.1, 0.001
-CHOICE_ROUNDS = 3
+CHOICE_ROUNDS = 6
 # A kernel is given up when its shift from least squares is this unlikely. Once the noise is known
 # to depend on X, far weaker evidence is enough.
-SHIFT_LEVEL, DEPENDENT_SHIFT_LEVEL = 0.002, 0.05
+SHIFT_LEVEL, DEPENDENT_SHIFT_LEVEL = 0.001, 0.05
 HOPELESS_LEVEL = 1e-9
 WIDENING = 2.0
 

@@ -1,7 +1,7 @@
 """What the regressors share about their noise: kernel, gross outliers, spread, location and intervals."""
 
 from entrofit.noise.intervals import IntervalModel, check_level
-from entrofit.noise.kernel_choice import choose_kernel, choose_order, dependent_floor
+from entrofit.noise.kernel_choice import choose_kernel, choose_order, dependent_floor, optimism
 from entrofit.noise.location import LOCATIONS, locate
 from entrofit.noise.outliers import OutlierRule, find_outlier_rule, gap_fence
 from entrofit.noise.ranked import Ranked
@@ -30,4 +30,5 @@ __all__ = [
     "fit_spread",
     "gap_fence",
     "locate",
+    "optimism",
 ]

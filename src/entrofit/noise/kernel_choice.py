@@ -8,8 +8,9 @@ from entrofit.noise.ranked import Ranked
 from entrofit.noise.weights import effective_rows
 from entrofit.runtime import Floats
 
-CAUTION = 1.0
-MARGIN = 1.0
+# Both were fitted on twenty simulated noise laws at 200 and 2,000 rows, where the optimum is flat.
+CHOICE_COST_IN_PARAMETERS = 16.0
+OWN_CURVATURE_COST = 0.25
 WIDEST_IN_SCALES = 8.0
 NARROWEST_IN_SCALES = 1 / 256
 DEPENDENT_FLOOR_IN_SCALES = 2.0
@@ -18,6 +19,20 @@ DEPENDENT_FLOOR_IN_SCALES = 2.0
 def dependent_floor(residuals: Floats, weights: Floats) -> float:
     """The narrowest bandwidth to consider when the noise depends on X."""
     return DEPENDENT_FLOOR_IN_SCALES * Ranked.of(residuals, weights).scale
+
+
+def optimism(moments: ScoreMoments, rows: float, parameters: float) -> float:
+    """How many times the true variance exceeds mean(psi**2) / mean(psi')**2 on the fitted rows.
+
+    The curvature is uncertain where psi' is rough, and where a row has few neighbours under its kernel.
+    Fitting and choosing both seek out its lucky side, so without this factor narrow kernels always win.
+    """
+    if moments.curvature <= 0:
+        return math.inf
+    roughness = max(moments.curvature_square / moments.curvature**2 - 1, 0.0) / rows
+    sparseness = moments.own_curvature / moments.curvature
+    exponent = (parameters + CHOICE_COST_IN_PARAMETERS) * roughness + OWN_CURVATURE_COST * sparseness
+    return math.exp(min(exponent, 50.0))
 
 
 def choose_kernel(
@@ -89,17 +104,13 @@ class _Ladder:
         density = GridDensity.of(
             Cells.of(self.residuals, self.weights, self.origin, Kernel(bandwidth).cell_width)
         )
-        variances = [self._cautious(density.entropy(order).moments(self.rows)) for order in self.orders]
+        variances = [
+            self._expected_variance(density.entropy(order).moments(self.rows)) for order in self.orders
+        ]
         least = min(variances)
         return least, Kernel(bandwidth, self.orders[variances.index(least)])
 
-    def _cautious(self, moments: ScoreMoments) -> float:
-        """The variance at a lower confidence bound on the curvature; else narrow kernels win by luck."""
+    def _expected_variance(self, moments: ScoreMoments) -> float:
         if moments.curvature <= 0:
             return math.inf
-        roughness = max(moments.curvature_square / moments.curvature**2 - 1, 0.0) / self.rows
-        bound = moments.curvature * (1 - CAUTION * math.sqrt(roughness))
-        if bound <= 0:
-            return math.inf
-        # A rough score also gives a noisy Hessian, which costs more with each parameter.
-        return moments.square / bound**2 * (1 + MARGIN * self.parameters * roughness)
+        return moments.square / moments.curvature**2 * optimism(moments, self.rows, self.parameters)

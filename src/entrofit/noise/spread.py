@@ -11,7 +11,7 @@ from entrofit.runtime import Floats, compiled
 
 # A feature enters on weaker evidence than it takes to give up the narrow kernels.
 ENTRY_LEVEL = 0.01
-DEPENDENCE_LEVEL = 0.002
+DEPENDENCE_LEVEL = 0.0005
 MOST_FEATURES = 12
 ROWS_PER_FEATURE = 25
 KNOT_LEVELS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
