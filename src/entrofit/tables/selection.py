@@ -31,6 +31,7 @@ class Dataset:
     target: pl.Series
     weights: pl.Series | None
     rows: pl.Series
+    rows_left_out: int
     columns: tuple[ColumnNote, ...]
     notes: tuple[str, ...]
 
@@ -42,9 +43,14 @@ def fitting_data(
     features: Sequence[str] | None = None,
     exclude: Sequence[str] = (),
     weights: str | None = None,
+    complete: bool = False,
 ) -> Dataset:
-    """The target, the weights and the `features`: by default every other column that can inform a fit."""
-    roles = {find_column(grid, target): "target"}
+    """The target, the weights and the `features`: by default every other column that can inform a fit.
+
+    If `complete`, rows that lack a feature's number or date are left out, like those without a target.
+    """
+    target = find_column(grid, target)
+    roles = {target: "target"}
     if weights is not None and roles.setdefault(find_column(grid, weights), "weights") != "weights":
         raise ValueError(f"Column {weights!r} cannot be both the target and the weights.")
     numbers, categories, excluded, asked = (
@@ -55,21 +61,40 @@ def fitting_data(
         raise ValueError(f"Column {clash[0]!r} is the {roles[clash[0]]}, so it cannot also be a feature.")
     others = dict.fromkeys(grid.cells.columns if features is None else asked)
     headers = dict(zip(grid.cells.columns, grid.header, strict=True))
-    used, described = {}, []
+    used, described = dict[str, pl.Series](), []
     for name in [*roles, *(name for name in others if name not in roles and name not in excluded)]:
         kind = "number" if name in roles or name in numbers else "category" if name in categories else None
         if kind is None and features is None and _is_row_number(headers[name], grid.cells[name]):
             described.append(ColumnNote(name, "labels", 0, "left out: it identifies rows"))
             continue
         column = read_column(grid, name, options, kind, lenient=name in numbers)
-        reason = None if kind or features is not None else _reason_to_leave_out(headers[name], column)
+        chosen = kind or features is not None
+        reason = None if chosen else _reason_to_leave_out(headers[name], column)
+        if complete and not (chosen or reason) and _mostly_missing(column, used[target]):
+            reason = "it is missing in most rows"
         if reason is None:
             used[name] = column.values
         use = f"left out: {reason}" if reason else roles.get(name, "feature")
         described.append(ColumnNote(name, column.description(), column.values.null_count(), use))
-    frame, rows, notes = _rows_with(pl.DataFrame(used), grid.rows, list(roles))
+    needed = [
+        name for name, cells in used.items() if name in roles or (complete and cells.dtype != pl.String)
+    ]
+    frame, rows, notes = _rows_with(pl.DataFrame(used), grid.rows, needed)
     y, *weighting = (frame.drop_in_place(name) for name in roles)
-    return Dataset(frame, y, next(iter(weighting), None), rows, tuple(described), (*grid.notes, *notes))
+    for cells in weighting:
+        if (negative := cells < 0).any():
+            raise ValueError(
+                f"The weights in {cells.name!r} are negative in {rows_named(rows.filter(negative))}."
+            )
+    return Dataset(
+        frame,
+        y,
+        next(iter(weighting), None),
+        rows,
+        len(grid.rows) - len(rows),
+        tuple(described),
+        (*grid.notes, *notes),
+    )
 
 
 def single_column(grid: Grid, options: ReadOptions, name: str | None, weights: str | None = None) -> Dataset:
@@ -123,13 +148,20 @@ def _reason_to_leave_out(header: str, column: TypedColumn) -> str | None:
     return None
 
 
+def _mostly_missing(column: TypedColumn, target: pl.Series) -> bool:
+    if column.kind == "category" or not column.values.has_nulls():
+        return False
+    return 2 * (column.values.is_not_null() & target.is_not_null()).sum() < target.count()
+
+
 def _rows_with(
     frame: pl.DataFrame, rows: pl.Series, names: list[str]
 ) -> tuple[pl.DataFrame, pl.Series, list[str]]:
     notes = []
     for name in names:
         if not frame[name].count():
-            raise ValueError(f"Column {name!r} holds no numbers.")
+            where = " in the rows that have the other columns" * bool(notes)
+            raise ValueError(f"Column {name!r} holds no numbers{where}.")
         if frame[name].has_nulls():
             known = frame[name].is_not_null()
             notes.append(f"Left out {rows_named(rows.filter(~known))}: {name!r} is missing there.")

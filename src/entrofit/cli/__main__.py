@@ -1,0 +1,3 @@
+from entrofit.cli import main
+
+main(prog_name="entrofit")

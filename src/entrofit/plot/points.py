@@ -1,0 +1,75 @@
+"""Training rows as points: thinned when there are many, with gross outliers marked."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from entrofit import design
+from entrofit.plot.style import OUTLIER, POINT
+from entrofit.runtime import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from entrofit.estimators.regressor import TrainingRows
+
+MOST_POINTS = 3_000
+_MOST_OUTLIERS = 500
+
+
+def training_rows(fit: Any) -> TrainingRows:
+    from entrofit.estimators.inputs import fitted_model
+
+    fitted_model(fit)
+    if not hasattr(fit, "training_"):
+        raise ValueError(
+            "This plot needs the training rows of a MEERegressor or a MinimumComplexityRegressor. "
+            "A loaded model has none: fit it again."
+        )
+    return fit.training_
+
+
+def training_values(fit: Any, X: Any) -> Floats:
+    """X as the fit encoded it."""
+    values, rows = design.encode(fit.model_.schema, X), len(training_rows(fit).fitted)
+    if len(values) != rows:
+        raise ValueError(f"X must be the training table, of {rows:,} rows, but it has {len(values):,}.")
+    return values
+
+
+def thinned(positions: Ints, most: int = MOST_POINTS) -> Ints:
+    """The same random choice on every call."""
+    if len(positions) <= most:
+        return positions
+    return np.random.default_rng(0).choice(positions, most, replace=False)
+
+
+def scatter(ax: Axes, x: Floats, y: Floats, outliers: Bools, *in_view: Floats) -> None:
+    """Frame the ordinary rows and `in_view`. An outlier that would squeeze them is drawn at the edge."""
+    known = np.isfinite(x)
+    everyone, gross = np.flatnonzero(known & ~outliers), np.flatnonzero(known & outliers)
+    bulk, marked = thinned(everyone), thinned(gross, _MOST_OUTLIERS)
+    size, opacity = (np.interp(len(bulk), [100, MOST_POINTS], ends) for ends in ([4.5, 2.5], [0.8, 0.4]))
+    dots: dict[str, Any] = {"linestyle": "", "markeredgewidth": 0, "rasterized": len(bulk) > 300}
+    label = _counted(len(bulk), len(everyone), "row")
+    ax.plot(
+        x[bulk], y[bulk], marker="o", ms=size, color=POINT, alpha=opacity, zorder=1.5, label=label, **dots
+    )
+    if not len(marked):
+        return
+    framed = np.concatenate([y[bulk], *in_view])
+    room = 1.5 * np.ptp(framed) or np.inf
+    heights = y[marked].clip(framed.min() - room, framed.max() + room)
+    sides = np.sign(y[marked] - heights)
+    labels = {0: _counted(len(marked), len(gross), "gross outlier"), 1: "further up", -1: "further down"}
+    for side, marker in ((0, "D"), (1, "^"), (-1, "v")):
+        here = sides == side
+        if side == 0 or here.any():
+            style = {"marker": marker, "ms": size + 1 + abs(side), "color": OUTLIER, "label": labels[side]}
+            ax.plot(x[marked][here], heights[here], **style, **dots)
+
+
+def _counted(shown: int, whole: int, noun: str) -> str:
+    return f"{shown:,} of " * (shown < whole) + f"{whole:,} {noun}{'s' * (whole != 1)}"

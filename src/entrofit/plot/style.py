@@ -1,0 +1,62 @@
+"""Colours, and labels in which a name from the data is only ever text."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from entrofit.estimators.summary import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+
+# Told apart also by readers who are colour-blind.
+FIT = "#1f5fa8"
+OUTLIER = "#d55e00"
+POINT = "#5d7290"
+REFERENCE = "#555555"
+SAMPLE = "#c9d6e6"
+
+_LONGEST_NAME = 40
+
+
+def shown(name: object) -> str:
+    """Short, printable, and with dollar signs that matplotlib will not take for mathematics."""
+    text = printable(str(name))
+    if len(text) > _LONGEST_NAME:
+        text = f"{text[: _LONGEST_NAME // 2]}…{text[1 - _LONGEST_NAME // 2 :]}"
+    return text.replace("$", r"\$")
+
+
+def labelled_axes(ax: Axes | None, x: str, y: str) -> Axes:
+    """`ax`, or the axes of a new figure."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(layout="constrained").add_subplot()
+    ax.set(xlabel=x, ylabel=y)
+    return ax
+
+
+def add_legend(ax: Axes) -> Axes:
+    """Above the axes, where it hides nothing."""
+    columns = 3 if sum(map(len, ax.get_legend_handles_labels()[1])) < 60 else 2
+    ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize="small",
+        borderaxespad=0.2,
+        columnspacing=1.2,
+    )
+    return ax
+
+
+def show_as(axis: Axis, kind: str) -> None:
+    """Label an axis of days since 1970, which is also how matplotlib counts, with dates."""
+    if kind == "date":
+        from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+        axis.set_major_locator(locator := AutoDateLocator(maxticks=8))
+        axis.set_major_formatter(ConciseDateFormatter(locator))
