@@ -1,0 +1,35 @@
+"""The caller's choice of bandwidth and order, with whatever is "auto" settled from recent errors."""
+
+from dataclasses import dataclass
+
+from entrofit.entropy import Kernel, check_bandwidth
+from entrofit.noise import choose_kernel, choose_order
+from entrofit.runtime import Floats
+
+
+@dataclass(frozen=True)
+class KernelRequest:
+    bandwidth: float | str = "auto"
+    order: int | str = "auto"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.bandwidth, str):
+            check_bandwidth(self.bandwidth)
+        elif self.bandwidth != "auto":
+            raise ValueError(f"bandwidth must be 'auto' or a number above 0, not {self.bandwidth!r}.")
+        if self.order not in ("auto", 1, 2):
+            raise ValueError(f"order must be 'auto', 1 (Shannon) or 2 (Rényi), not {self.order!r}.")
+
+    def settle(
+        self, errors: Floats, weights: Floats, *, parameters: float, floor: float, near: float | None = None
+    ) -> Kernel:
+        """The arguments are those of `noise.choose_kernel`. A given bandwidth ignores `floor` and `near`."""
+        orders = (1, 2) if self.order == "auto" else (int(self.order),)
+        if self.bandwidth == "auto":
+            return choose_kernel(
+                errors, weights, parameters=parameters, floor=floor, orders=orders, near=near
+            )
+        kernel = Kernel(float(self.bandwidth), orders[-1])
+        if len(orders) == 1 or kernel.is_least_squares:
+            return kernel
+        return choose_order(errors, weights, kernel.bandwidth, parameters=parameters)
