@@ -1,0 +1,1 @@
+"""Minimum complexity estimation over countable families with explicit codes."""
