@@ -84,7 +84,7 @@ def entropy_polynomials(
 def score_moments(
     moments: Floats, taylor: Floats, own: Floats, share: float
 ) -> tuple[float, float, float, float]:
-    """Means of psi**2, psi', psi'**2, and of what psi' leaves out: the `share` of mass that is a row's own."""
+    """Means of psi**2, psi', psi'**2, and of what psi' leaves out: a row's own `share` of the mass."""
     total = square = curvature = curvature_square = left_out = 0.0
     for cell in range(len(moments)):
         total += moments[cell, 0]

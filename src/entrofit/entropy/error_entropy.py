@@ -41,7 +41,7 @@ LEAST_SQUARES = Kernel(math.inf)
 
 
 class ScoreMoments(NamedTuple):
-    """Weighted means over the rows. The curvature leaves out each row's own kernel, which would add the last."""
+    """Weighted means over the rows. What each row's own kernel adds to the curvature is kept apart."""
 
     square: float
     curvature: float

@@ -16,9 +16,10 @@ from entrofit.runtime import Floats
 # In standard errors, over all slopes together.
 ROUGH_TOLERANCE, DEFAULT_TOLERANCE, EXACT_TOLERANCE = 0.5, 0.1, 0.001
 CHOICE_ROUNDS = 6
-# A kernel is given up when its shift from least squares is this unlikely. Once the noise is known
-# to depend on X, far weaker evidence is enough.
-SHIFT_LEVEL, DEPENDENT_SHIFT_LEVEL = 0.001, 0.05
+# A kernel is given up when its shift from least squares is this unlikely. Weaker evidence is enough
+# where the spread hints that the noise depends on X, and weaker still where it shows that on its own.
+SHIFT_LEVEL, HINTED_SHIFT_LEVEL, DEPENDENT_SHIFT_LEVEL = 0.001, 0.007, 0.05
+HINT_LEVEL = 0.4
 HOPELESS_LEVEL = 1e-9
 WIDENING = 2.0
 
@@ -58,10 +59,11 @@ class Tuner:
         wide = max(floor, dependent_floor(self._residuals(trial.line), self.sample.weights))
         if dependent and trial.kernel.bandwidth < wide:
             trial = self._best_on_pilot(plain.line, wide)
+        hinted = spread.p_value < HINT_LEVEL
+        level = DEPENDENT_SHIFT_LEVEL if dependent else HINTED_SHIFT_LEVEL if hinted else SHIFT_LEVEL
         while True:
             solution = self._on_all_rows(trial, DEFAULT_TOLERANCE)
             inference = self._infer(solution, dependent)
-            level = DEPENDENT_SHIFT_LEVEL if dependent else SHIFT_LEVEL
             if solution.kernel.is_least_squares or inference.p_value > level:
                 return Outcome(
                     solution, inference, self._spread(solution.line) if dependent else spread, dependent

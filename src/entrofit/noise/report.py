@@ -41,8 +41,8 @@ class NoiseReport:
 
     def _kernel(self, kernel: Kernel) -> str:
         if not kernel.is_least_squares:
-            name = ORDER_NAMES[kernel.order]
-            return f"The fit minimises {name} entropy (order {kernel.order}) at bandwidth {kernel.bandwidth:.3g}."
+            entropy = f"{ORDER_NAMES[kernel.order]} entropy (order {kernel.order})"
+            return f"The fit minimises {entropy} at bandwidth {kernel.bandwidth:.3g}."
         why = ": no kernel was both safe and more precise" if self.automatic else ", as asked"
         return f"The fit is least squares (infinite bandwidth){why}."
 

@@ -1,7 +1,7 @@
 """How the size of the noise changes with X, and the test that it does not."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -68,7 +68,7 @@ def fit_spread(features: Floats, residuals: Floats, weights: Floats, floor: floa
         feature = int(scores.argmax())
         p_value = min(1.0, 2 * len(scores) * math.erfc(scores[feature] / math.sqrt(2)))
         if p_value > ENTRY_LEVEL:
-            break
+            return replace(spread, p_value=min(p_value, spread.p_value))
         knots[feature] = _knots(features[:, feature], weights, rows)
         curves, local = _fit_curves(features, knots, sizes / level, weights, local / level)
         spread, local = Spread(level, curves, min(p_value, spread.p_value)), local * level
