@@ -1,6 +1,10 @@
 """The group of commands, and the one place where errors become messages."""
 
+import atexit
+import gc
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -8,6 +12,7 @@ import click
 from entrofit import __version__
 
 _COMMANDS = ("fit", "predict", "density", "study")
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 class _Commands(click.Group):
@@ -18,6 +23,12 @@ class _Commands(click.Group):
         return getattr(import_module(f"entrofit.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports create a million lasting objects, and searching them for garbage, also at exit, is slow.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
+        if isinstance(sys.stdout, TextIOWrapper):  # whose encoding may lack a name's letters
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # as under `| head`, which click ends quietly
@@ -26,6 +37,8 @@ class _Commands(click.Group):
             from entrofit.estimators.summary import printable
 
             raise click.ClickException(printable(_message(error))) from error
+        finally:
+            gc.set_threshold(*thresholds)
 
 
 def _message(error: Exception) -> str:

@@ -35,15 +35,16 @@ def labelled_axes(ax: Axes | None, x: str, y: str) -> Axes:
 
         ax = pyplot.figure(layout="constrained").add_subplot()
     ax.set(xlabel=x, ylabel=y)
+    ax.locator_params(axis="x", nbins=max(4, round(ax.bbox.width / ax.figure.dpi * 1.2)))
     return ax
 
 
 def add_legend(ax: Axes) -> Axes:
     """Above the axes, where it hides nothing."""
-    columns = 3 if sum(map(len, ax.get_legend_handles_labels()[1])) < 60 else 2
+    columns = 4 if sum(map(len, ax.get_legend_handles_labels()[1])) < 60 else 2
     ax.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
         ncols=columns,
         frameon=False,
         fontsize="small",

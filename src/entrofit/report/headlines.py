@@ -1,23 +1,23 @@
 """The first things a reader wants to know, in sentences that need no statistics."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from entrofit.design import Column
-from entrofit.estimators.summary import cell_text
 from entrofit.tables import Dataset, some
 
 _MOST_EFFECTS = 3
 
 
 def density_headlines(fit: Any, dataset: Dataset) -> Iterator[str]:
-    least, lower, median, upper, most = map(_figure, fit.ppf([0.05, 0.25, 0.5, 0.75, 0.95]))
-    yield (
-        f"The median of {dataset.target.name} is {median}. Half of its values lie between {lower} and {upper}, "
-        f"and nine in ten between {least} and {most}."
-    )
+    quantiles = fit.ppf([0.05, 0.25, 0.5, 0.75, 0.95])
+    detail = np.diff(quantiles)[1:3].sum() / 10
+    least, lower, median, upper, most = (_figure(quantile, detail) for quantile in quantiles)
+    yield f"The median of {dataset.target.name} is {median}."
+    yield f"Half of the values lie between {lower} and {upper}, and nine in ten between {least} and {most}."
 
 
 def regression_headlines(fit: Any, dataset: Dataset, level: float) -> Iterator[str]:
@@ -30,8 +30,8 @@ def regression_headlines(fit: Any, dataset: Dataset, level: float) -> Iterator[s
     observed = dataset.target.to_numpy()
     ours, flat = median(np.abs(fit.training_.residuals)), median(np.abs(observed - median(observed)))
     yield (
-        f"The fit comes within {_figure(ours)} of {dataset.target.name} in half of the rows. "
-        f"A single figure for all rows comes within {_figure(flat)}."
+        f"The fit typically misses {dataset.target.name} by {_figure(ours)} (the median error). "
+        f"Guessing the same value for every row misses by {_figure(flat)}."
     )
 
 
@@ -46,10 +46,13 @@ def _coefficients(fit: Any, level: float) -> Iterator[str]:
         yield f"No feature shows a clear straight-line effect on {target}."
         return
     for rank, at in enumerate(ranked[:_MOST_EFFECTS]):
-        least, most = map(_figure, sorted([abs(low[at]), abs(high[at])]))
+        least, size, most = (
+            _figure(value, (high[at] - low[at]) / 2)
+            for value in np.sort(np.abs([low[at], fit.coef_[at], high[at]]))
+        )
         proviso = ", the other features being equal" * (rank == 0 and len(columns) > 1)
         yield (
-            f"{target} is {_figure(abs(fit.coef_[at]))} {'higher' if fit.coef_[at] > 0 else 'lower'} "
+            f"{target} is {size} {'higher' if fit.coef_[at] > 0 else 'lower'} "
             f"{changes[at]}{proviso} ({100 * level:g}% interval: {least} to {most})."
         )
     if not clear.all():
@@ -77,18 +80,21 @@ def _terms(fit: Any) -> Iterator[str]:
         if ends[0] == ends[1]:
             yield f"{target} depends on whether {column.name} is missing."
             continue
-        top, bottom = (_value(place, column) for place in curve.grid[ends])
+        top, bottom = (_value(place, column, curve.grid) for place in curve.grid[ends])
         yield (
             f"{target} is highest where {column.name} is {top}, and {_figure(np.ptp(curve.effect))} lower "
             f"where it is {bottom}."
         )
 
 
-def _value(place: Any, column: Column) -> str:
+def _value(place: Any, column: Column, grid: Any) -> str:
     if column.kind == "date":
         return str(np.datetime64(int(place), "D"))
-    return str(place) if column.kind == "category" else _figure(place)
+    return str(place) if column.kind == "category" else _figure(place, np.ptp(grid) / 10)
 
 
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else cell_text(float(value))
+def _figure(value: float, detail: float = 0.0) -> str:
+    """To the second digit of `detail`, or else to three digits."""
+    size = max(detail or abs(value) / 10, abs(value) * 1e-10)
+    rounded = round(float(value), 1 - math.floor(math.log10(size))) if size else 0
+    return f"{rounded:,.12g}"

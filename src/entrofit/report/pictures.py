@@ -19,7 +19,7 @@ _MOST_TERMS = 12
 _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "axes.formatter.limits": (-4, 7),
+    "axes.formatter.limits": (-7, 8),
     "font.size": 9.5,
     # Text stays text, so the browser draws any script that matplotlib's own font lacks.
     "svg.fonttype": "none",
@@ -51,7 +51,7 @@ def regression_sections(fit: Any, dataset: Dataset, level: float) -> Iterator[Se
     first, *others = fit.model_.schema.columns
     if not others and first.kind != "category":
         draw = partial(plot.prediction, fit, dataset.features, level=level)
-        caption = f"The fit through the rows. The band should hold {100 * level:g}% of new rows, gross outliers aside."
+        caption = f"The band should hold {100 * level:g}% of new rows, gross outliers aside."
         yield Section("The fit", [_picture(draw, caption, wide=True, height=4)])
     if hasattr(fit, "terms_"):
         yield from _terms(fit, dataset, level)
@@ -63,13 +63,15 @@ def regression_sections(fit: Any, dataset: Dataset, level: float) -> Iterator[Se
         )
         height = 1.2 + 0.27 * min(len(fit.coef_), MOST_LINES)
         yield Section("Beside least squares", [_picture(draw, caption, wide=True, height=height)])
+    varies = bool(fit.model_.fit.intervals.spread.curves)
     shape = _picture(
         partial(plot.residual_density, fit, weights=dataset.weights),
-        "The residuals, without gross outliers. Least squares is at its best when they follow the dashed curve.",
+        "The residuals, without gross outliers, beside the curve that least squares assumes."
+        + " Noise of changing size has heavier tails here than at any one place." * varies,
     )
     spread = _picture(
         partial(plot.residuals, fit),
-        "Residuals against the fit. A bend is something that the model misses; a fan is noise of changing size.",
+        "Residuals against the fit. A bend is something the model misses; a fan is noise of changing size.",
     )
     yield Section("The noise", [shape, spread])
 
@@ -83,7 +85,7 @@ def _terms(fit: Any, dataset: Dataset, level: float) -> Iterator[Section]:
         )
         for term in terms[:_MOST_TERMS]
     ]
-    note = "A prediction is the mean plus each term's effect. Points around a curve are what the other terms leave."
+    note = "A prediction is the mean plus each term's effect. Points show what the other terms leave over."
     if len(terms) > _MOST_TERMS:
         note += f" These are the {_MOST_TERMS} strongest of {len(terms)} terms."
     if pictures:

@@ -1,16 +1,18 @@
 """Give one column its type: number, yes/no, date or category."""
 
+import re
 from dataclasses import dataclass
 from math import isfinite
 
 import polars as pl
 
-from entrofit.tables.dates import read_dates
+from entrofit.tables.dates import read_dates, serial_dates
 from entrofit.tables.grid import Grid, ReadOptions, some
 from entrofit.tables.numbers import NO_TEXT, NO_VALUE, read_numbers
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _PROBE_CELLS = 2_000
+_DATE_NAME = re.compile(r"(^|[\W_])(?i:date|datum|fecha)([\W_]|$)|[a-z]Date$")
 
 
 @dataclass(frozen=True)
@@ -38,20 +40,29 @@ def read_column(
     elif kind == "category" or cells.dtype in (pl.Categorical, pl.Enum):
         column = _category(_without(_as_text(cells), NO_TEXT, options))
     elif cells.dtype == pl.String:
-        column = _from_text(grid, cells.str.strip_chars(), options, kind, lenient)
+        column = _from_text(grid, _stripped(cells), options, kind, lenient)
     elif cells.dtype in (pl.Date, pl.Datetime):
         column = TypedColumn(cells, "date")
     elif cells.dtype == pl.Duration:
         column = TypedColumn(cells.dt.total_microseconds() / 86_400e6, "number", ("in days",))
     else:
         column = _finite(grid, TypedColumn(cells.cast(pl.Float64), "number"), options, lenient)
+    if column.kind == "number" and (kind == "date" or (kind is None and _DATE_NAME.search(name))):
+        dates = serial_dates(column.values)
+        if dates is not None:
+            column = TypedColumn(dates, "date", ("from a spreadsheet's serial numbers",))
     if kind not in (None, column.kind) and column.values.count():
         raise ValueError(f"Column {name!r} must hold {kind}s, but its type is {cells.dtype}.")
     return column
 
 
+def _stripped(text: pl.Series) -> pl.Series:
+    """Without spaces, or the NULs that fixed-width exports pad with."""
+    return text.str.strip_chars_end("\0").str.strip_chars()
+
+
 def _as_text(cells: pl.Series) -> pl.Series:
-    text = cells.cast(pl.String).str.strip_chars()
+    text = _stripped(cells.cast(pl.String))
     return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
 
 
@@ -74,7 +85,7 @@ def _category(text: pl.Series) -> TypedColumn:
 def _from_text(
     grid: Grid, text: pl.Series, options: ReadOptions, kind: str | None, lenient: bool
 ) -> TypedColumn:
-    if kind != "date" and (options.decimal or grid.decimal) == ".":
+    if (options.decimal or grid.decimal) == "." or kind == "date":
         plain = text.cast(pl.Float64, strict=False)
         if plain.null_count() == text.null_count():
             return _finite(grid, TypedColumn(plain, "number"), options, lenient)

@@ -18,6 +18,7 @@ _FORMATS = {
     r"^[12]\d{3} \d\d$": "%Y %m",
     r"^\p{L}{3,} \d{4}$": "%B %Y",
 }
+_SERIAL_OF_1970 = 25_569
 _ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 
 
@@ -43,6 +44,13 @@ def read_dates(text: pl.Series, day_first: bool | None) -> pl.Series:
             "Say which: --day-first or --month-first."
         )
     return (best + parts.select(_time_of_day()).to_series()).alias(text.name)
+
+
+def serial_dates(numbers: pl.Series) -> pl.Series | None:
+    """A spreadsheet's days since 1899 as datetimes, if all lie between about 1927 and 2119."""
+    if not numbers.count() or not numbers.is_between(10_000, 80_000).all():
+        return None
+    return ((numbers - _SERIAL_OF_1970) * 86_400e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
 
 
 def _days(days: pl.Series, order: str) -> pl.Series:
