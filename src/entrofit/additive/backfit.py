@@ -51,15 +51,13 @@ class Backfit:
         return solution.data_nats
 
     def model_nats(self) -> float:
-        sizes = [len(key) for key in self.terms]
-        names = sum(name_nats(index, len(self.axes)) for index in range(sizes.count(1)))
-        names += sum(self._pair_nats(key, index) for index, key in enumerate(self.margins))
+        keys = list(self.terms)
+        names = sum(self._naming_nats(key, keys[:index]) for index, key in enumerate(keys))
         return names + sum(term.nats for term in self.terms.values())
 
     def naming_nats(self, key: Key) -> float:
         """What it costs to name this term, given all the others."""
-        others = sum(len(other) == len(key) for other in self.terms) - (key in self.terms)
-        return name_nats(others, len(self.axes)) if len(key) == 1 else self._pair_nats(key, others)
+        return self._naming_nats(key, [other for other in self.terms if other != key])
 
     def variance(self, precision: Floats) -> Floats:
         """Of each row's fitted value, taking the terms as independent."""
@@ -71,8 +69,11 @@ class Backfit:
     def degrees_of_freedom(self) -> float:
         return 1 + sum(term.degrees_of_freedom for term in self.terms.values())
 
-    def _pair_nats(self, key: Key, others: int) -> float:
+    def _naming_nats(self, key: Key, named: list[Key]) -> float:
         """A pair is named among the pairs of kept features if it is one of them, else among all."""
+        others = [self.terms[other].smoother.saved for other in named if len(other) == len(key)]
+        if len(key) == 1:
+            return name_nats(others, len(self.axes))
         kept = sum(len(other) == 1 for other in self.terms)
         among = kept if all((index,) in self.terms for index in key) else len(self.axes)
         return 1 + name_nats(others, among * (among - 1) // 2)
@@ -90,8 +91,11 @@ class Backfit:
         weights, sums = cells.sums(precision), cells.sums(scores)
         if old:
             sums = sums + weights * old.values
+        # A single term is centred under today's weights, so the level takes over its mean.
+        shift = sums.sum() / weights.sum() if old and len(key) == 1 else 0.0
+        sums, self.level = sums - shift * weights, self.level + shift
         smoother = self._smoother(key, weights, sums)
-        change = -old.values if old else np.zeros(cells.shape)
+        change = shift - old.values if old else np.zeros(cells.shape)
         if smoother.saved > naming + 3 * (key in self._redundant):
             values = smoother.apply(sums)
             self.terms[key] = Term(cells, smoother, weights, values, sums - weights * values)

@@ -1,13 +1,16 @@
 """Code lengths, in nats, that the term families share."""
 
+from collections.abc import Sequence
 from math import log, log1p
+from statistics import median
 
 import numpy as np
 
 from entrofit.runtime import Floats
 
-# Saying "one more term" or "one more pair", before saying which.
-TERM_NATS = 1.2
+# Saying that there is any term, or any pair, before saying which.
+FIRST_NATS = 1.2
+MODEST_NATS, LARGEST_FLAG_NATS = 50.0, 2.0
 VARIANCE_NATS = 1.0
 _STEPS = np.exp(np.arange(-5, 40, 0.5))
 
@@ -17,9 +20,16 @@ def coefficient_nats(z_squared: float) -> float:
     return (log1p(z_squared) + 1) / 2
 
 
-def name_nats(chosen: int, candidates: int) -> float:
-    """Naming one more of the candidates: the growth of the log of their number of subsets."""
-    return max(0.0, TERM_NATS + log(max(candidates - chosen, 1) / (chosen + 1)))
+def name_nats(others: Sequence[float], candidates: int) -> float:
+    """Naming one more of the candidates, beside chosen ones that save `others` nats each.
+
+    That is the growth of the log of the number of subsets, after a flag for "one more". The flag is cheap
+    where the chosen terms are modest, since further ones are then likely to hide near the noise.
+    """
+    flag = FIRST_NATS
+    if others:
+        flag = min(log(max(median(others) / MODEST_NATS, 1)) / 1.5, LARGEST_FLAG_NATS)
+    return max(0.0, flag + log(max(candidates - len(others), 1) / (len(others) + 1)))
 
 
 def best_variance(weights: Floats, squares: Floats) -> tuple[float, float]:

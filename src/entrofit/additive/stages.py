@@ -6,6 +6,7 @@ import numpy as np
 
 from entrofit.additive.axes import Axis
 from entrofit.additive.backfit import Backfit
+from entrofit.additive.level import symmetric_center
 from entrofit.additive.losses import ClippedLoss, EntropyLoss, Loss, SquaredLoss
 from entrofit.additive.sizes import fit_sizes, sizes_at_rows
 from entrofit.additive.strays import GROUP_ROWS, RemoteRows, in_runs
@@ -17,6 +18,8 @@ from entrofit.runtime import Bools, Floats, Ints
 RESOLUTION = 1e-6
 CLIP = 1.5
 START_ROUNDS = 12
+NOISE_ROUNDS = 5
+SHARPER = 1.05
 NOISE_ROWS = 16_000
 MAX_LEVERAGE = 0.9
 
@@ -66,15 +69,27 @@ class Stages:
         self._learn_spread(refit_sizes=True)
 
     def learn_noise(self, max_rounds: int) -> None:
+        """The noise is learnt anew while the fit still sharpens. Then it is held, so that nothing can cycle."""
+        sharpest, sharpening = 0.0, True
         for index in range(max_rounds):
-            changed = index < 5 and self._set_outliers_aside(index)
-            self._learn_spread(refit_sizes=index == 1)
-            before = self.kernel
-            settled = self._round(self._entropy_loss(index))
+            changed, before, loss = (
+                index < NOISE_ROUNDS and self._set_outliers_aside(index),
+                self.kernel,
+                self.loss,
+            )
+            if sharpening or index < NOISE_ROUNDS:
+                self._learn_spread(refit_sizes=index == 1)
+                loss = self._entropy_loss()
+                sharpening, sharpest = (
+                    loss.precision.sum() > SHARPER * sharpest,
+                    max(sharpest, loss.precision.sum()),
+                )
+            settled = self._round(loss)
             if self._leaves_the_mean():
-                self.narrowest, settled = 3 * self.kernel.bandwidth, False
+                self.narrowest, settled, sharpening = 3 * self.kernel.bandwidth, False, True
             if settled and not changed and (index or before == self.kernel):
                 break
+        self._center_level()
 
     def features(self, rows: Ints | slice = slice(None)) -> Floats:
         return np.column_stack([self.state.fitted[rows], self.size_scores[rows]])
@@ -159,7 +174,7 @@ class Stages:
         variance = max(np.average(errors**2, weights=self.weights), RESOLUTION**2)
         return SquaredLoss(self.y, self.weights / (variance * spread**2))
 
-    def _entropy_loss(self, index: int) -> Loss:
+    def _entropy_loss(self) -> Loss:
         spread = np.ones(len(self.y))
         if self.spread.depends_on_x:
             spread = self.spread.at(self.features())
@@ -180,18 +195,31 @@ class Stages:
             y, np.where(self.weights > 0, self.residuals, 0) / spread, self.weights, spread, self.kernel
         )
 
+    def _center_level(self) -> None:
+        """Symmetry is judged with and without the outliers: a fence may cut off just one of two equal tails."""
+        if not isinstance(self.loss, EntropyLoss) or self.ties.atoms:
+            return
+        errors = (self.y - self.state.fitted) / self.loss.spread
+        samples = [self.kept_sample(), *([] if self.weights.all() else [self.sample])]
+        center, belief = max(
+            (symmetric_center(errors[rows], self.given[rows], self.loss.kernel) for rows in samples),
+            key=lambda found: found[1],
+        )
+        shift = belief * center / np.average(1 / self.loss.spread, weights=self.weights)
+        self.state.level, self.state.fitted = self.state.level + shift, self.state.fitted + shift
+        self.residuals = self.residuals - shift
+
     def _leaves_the_mean(self) -> bool:
         """Would least squares move the terms by more than chance? Then the kernel is too narrow for this noise."""
         if not isinstance(self.loss, EntropyLoss) or not self.state.terms:
             return False
         squared = self._squared(self.residuals / self.loss.spread, self.loss.spread)
         scores, gain = squared.at(self.state.fitted)[1], self.loss.precision.sum() / squared.precision.sum()
-        move = 0.0
+        # What a row would move by itself is left out, so that a heavy tail is no evidence.
+        apart = scores - self.loss.at(self.state.fitted)[1] / gain
+        move = -gain * float(apart**2 @ self.state.variance(self.loss.precision))
         for term in self.state.terms.values():
             sums = term.cells.sums(scores) - term.pull / gain
             move += gain * float(np.vdot(sums, term.smoother.apply(sums)))
-        freedom = self.state.degrees_of_freedom()
-        chance = max(1 - 1 / gain, 0.05) * (
-            freedom + (1 if self.spread.depends_on_x else 4) * math.sqrt(2 * freedom)
-        )
-        return move > chance
+        scatter = max(1 - 1 / gain, 0.05) * math.sqrt(2 * self.state.degrees_of_freedom())
+        return move > (1 if self.spread.depends_on_x else 4) * scatter
