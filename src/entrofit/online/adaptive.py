@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
+from scipy.special import chdtri
 
+from entrofit.noise.spread import DEPENDENCE_LEVEL
 from entrofit.online import recursion
 from entrofit.online.kernels import KernelRequest
 from entrofit.online.score_table import ScoreTable
@@ -14,6 +16,8 @@ from entrofit.runtime import Floats, kernel_input
 # The score is relearnt from batches of errors that double in length between these two.
 FIRST_BATCH, LONGEST_BATCH = 128, 2048
 LEAST_FORGETTING = 0.5
+# Under skewed noise the filter's own error moves the sizes too, and inflates the test of spread this much.
+SKEW_ALLOWANCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -66,10 +70,20 @@ class AdaptiveFilter:
             rows = slice(done, done + LONGEST_BATCH)
             piece = (kernel_input(X[rows]), y[rows], predictions[rows])
             done += recursion.adapt(
-                *piece, vectors, inverse, running, errors, table.knots, table.steps, *settings
+                *piece,
+                vectors,
+                inverse,
+                running,
+                errors,
+                table.knots,
+                table.steps,
+                table.whole_tail,
+                *settings,
             )
             if running[recursion.RECORDED] == len(errors):
-                table = table.relearnt(errors, options.kernel, len(inverse) + 1)
+                dependent = _spread_follows_x(vectors, inverse, running)
+                repeats = float(running[recursion.REPEATS])
+                table = table.relearnt(errors, options.kernel, len(inverse) + 1, dependent, repeats)
                 errors = np.zeros(min(2 * len(errors), LONGEST_BATCH))
                 running[recursion.RECORDED] = 0
         return AdaptiveFilter(vectors, inverse, running, errors, table), predictions
@@ -96,3 +110,11 @@ class AdaptiveFilter:
     @property
     def _level(self) -> float:
         return float(self.running[recursion.LEVEL] + self.running[recursion.OFFSET])
+
+
+def _spread_follows_x(vectors: Floats, inverse: Floats, running: Floats) -> bool:
+    """A score test that the size of the errors has no linear trend in X."""
+    trend, noise = vectors[recursion.TREND], running[recursion.TREND_NOISE]
+    length = trend @ inverse @ trend * running[recursion.MEMORY]
+    freedom = max(np.count_nonzero(vectors[recursion.PEAK]), 1)
+    return bool(length * freedom > SKEW_ALLOWANCE * noise * chdtri(freedom, DEPENDENCE_LEVEL))

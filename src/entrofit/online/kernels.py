@@ -1,8 +1,9 @@
 """The caller's choice of bandwidth and order, with whatever is "auto" settled from recent errors."""
 
+import math
 from dataclasses import dataclass
 
-from entrofit.entropy import Kernel, check_bandwidth
+from entrofit.entropy import LEAST_SQUARES, Kernel, check_bandwidth
 from entrofit.noise import choose_kernel, choose_order
 from entrofit.runtime import Floats
 
@@ -26,6 +27,8 @@ class KernelRequest:
         """The arguments are those of `noise.choose_kernel`. A given bandwidth ignores `floor` and `near`."""
         orders = (1, 2) if self.order == "auto" else (int(self.order),)
         if self.bandwidth == "auto":
+            if floor == math.inf:
+                return LEAST_SQUARES
             return choose_kernel(
                 errors, weights, parameters=parameters, floor=floor, orders=orders, near=near
             )

@@ -2,10 +2,13 @@
 
 - The narrow filter takes Newton steps on the entropy of its errors, and makes the predictions.
 - The wide filter is recursive least squares with less weight on far errors. A narrow kernel cannot see
-  a large error and is biased if the noise depends on X, so the narrow filter is put back on the wide one
-  whenever they differ by more than chance.
-- The quick filter remembers only a few rows. When it predicts clearly better, the system has changed,
-  and the other two start again from it.
+  a large error and is biased if the noise depends on X, so the narrow filter is put back on the wide
+  one whenever they differ by more than chance.
+- The quick filter remembers only a few rows. When the errors have grown and a frozen copy of it, the
+  rival, predicts clearly better, the system has changed, and all start again from the quick one. A copy
+  that kept moving would also gain from noise that is merely autocorrelated.
+
+Every filter predicts LEVEL + weights @ (x - CENTRE), where both are means over the remembered rows.
 """
 
 import math
@@ -14,23 +17,38 @@ import numpy as np
 
 from entrofit.runtime import Floats, compiled
 
-# Rows of `vectors`. PEAK is the largest squared distance of each column from its centre.
-NARROW, WIDE, QUICK, CENTRE, PEAK = range(5)
-VECTORS = 5
-# Entries of `running`. MEMORY is the sum of the rows' aged weights, and LEVEL their mean of y. OFFSET
-# gives back to the mean what the robust weights took from a long tail. A SIZE is a mean absolute error.
-ROWS, MEMORY, LEVEL, OFFSET, QUICK_LEVEL, SIZE, QUICK_SIZE, VARIANCE, GAP = range(9)
-STREAK, STREAK_SIZE, RESTARTS, RECORDED = range(9, 13)
-RUNNING = 13
+# Rows of `vectors`: four sets of weights, then three statistics of each column.
+NARROW, WIDE, QUICK, RIVAL = range(4)
+CENTRE = 4
+PEAK = 5  # the largest recent squared distance from the centre
+TREND = 6  # the aged sum of that distance times the relative size of the error
+VECTORS = 7
 
-FAR_IN_SIZES = 3.5
-SIZE_ROWS = 16
-GAP_ROWS = 64
-VARIANCE_ROWS = 128
+# Entries of `running`.
+ROWS, RESTARTS, RECORDED = range(3)
+MEMORY = 3  # the sum of the rows' aged weights
+LEVEL = 4
+ANCHOR, QUICK_LEVEL, RIVAL_LEVEL = range(5, 8)  # above LEVEL; the anchor is where the score table sits
+SIZE, QUICK_SIZE = range(8, 10)  # recent mean absolute errors
+STREAK, STREAK_SIZE = range(10, 12)  # far errors in a row, and the least of them
+USUAL = 12  # the long-run mean squared error, with far errors capped
+EVIDENCE = 13  # of a change
+VARIANCE = 14  # of the wide filter's errors
+GAP = 15  # between the narrow and wide predictions, squared, per unit of leverage
+TREND_NOISE = 16  # what chance alone makes of the squared length of TREND
+LAST_Y, REPEATS = range(17, 19)  # the share of rows whose y equals the one before
+OFFSET = 19  # gives back to the prediction what the weights took from the mean of a long tail
+RUNNING = 20
+
+FAR_IN_SIZES, QUICK_FAR_IN_SIZES = 3.5, 2.0
+SIZE_ROWS, RIVAL_ROWS, GAP_ROWS, USUAL_ROWS = 16, 32, 64, 1024
 # This many far errors in a row are a new size of error, not outliers.
 LONGEST_STREAK = 8
-RESTART_RATIO = 1.5
-RESTART_MEMORY = 2.0
+# A squared error is evidence of a change where it passes the rival's and this multiple of the usual one.
+USUAL_HANDICAP = 2.0
+WANDER_IN_SDS = 2.0
+RESTART_EVIDENCE = 12.0
+RESTART_MEMORY = 0.5
 # A quick filter this much worse than the wide one has strayed too far to find its own way back.
 STRAY_RATIO = 2.0
 # Every column keeps at least this share of the information in its largest row.
@@ -48,6 +66,7 @@ def adapt(
     errors: Floats,
     knots: Floats,
     steps: Floats,
+    whole_tail: bool,
     forgetting: float,
     robust: bool,
     restart: bool,
@@ -58,83 +77,113 @@ def adapt(
     # A chi-square on `terms` degrees of freedom, over its mean, rarely passes this.
     chance = 1 + 4 * math.sqrt(2 / terms) + 8 / terms
     for row in range(len(y)):
-        narrow = wide = quick = 0.0
+        narrow = wide = quick = rival = 0.0
         for j in range(terms):
             centred[j] = X[row, j] - vectors[CENTRE, j]
         for j in range(terms):
             narrow += vectors[NARROW, j] * centred[j]
             wide += vectors[WIDE, j] * centred[j]
             quick += vectors[QUICK, j] * centred[j]
+            rival += vectors[RIVAL, j] * centred[j]
         predictions[row] = running[LEVEL] + running[OFFSET] + narrow
         running[ROWS] += 1
         if running[ROWS] == 1:
-            running[MEMORY], running[LEVEL] = 1.0, y[row]
+            running[MEMORY], running[LEVEL], running[LAST_Y] = 1.0, y[row], y[row]
             for j in range(terms):
                 vectors[CENTRE, j] = X[row, j]
             continue
         target = y[row] - running[LEVEL]
-        error, wide_error, quick_error = target - narrow, target - wide, target - quick - running[QUICK_LEVEL]
-        far = _track_sizes(running, abs(wide_error), abs(quick_error))
-        weight = _weight(wide_error, far) if robust else 1.0
+        error, wide_error = target - narrow - running[ANCHOR], target - wide
+        quick_error, rival_error = (
+            target - quick - running[QUICK_LEVEL],
+            target - rival - running[RIVAL_LEVEL],
+        )
+        surprise = _watch_errors(running, y[row], wide_error, abs(quick_error), abs(rival_error))
+        far = FAR_IN_SIZES * running[SIZE]
 
         before = forgetting * running[MEMORY]
+        settled = robust and before > 4 * terms + 16
+        scored = settled and len(knots) > 0
+        ordinary = scored and knots[0] < error < knots[-1]
+        weight = 1.0 if (ordinary and whole_tail) or not robust else _weight(wide_error, far)
         memory = running[MEMORY] = before + weight
-        share = weight / memory
-        _bound_inverse(inverse, vectors, centred, weight, gain)
+        share, mass = weight / memory, weight * before / memory
+        for j in range(terms):
+            # A silent or constant column keeps its peak, which is all that is known of its units.
+            live = X[row, j] != 0 and abs(centred[j]) > 1e-12 * abs(X[row, j])
+            vectors[PEAK, j] = max(vectors[PEAK, j] * (forgetting if live else 1.0), weight * centred[j] ** 2)
+        _bound_inverse(inverse, vectors, gain)
         leverage = _gain(inverse, centred, gain)
         if leverage < 0:
             # Rounding has spoilt the matrix. The bound fills it anew on the next row.
             inverse[:] = 0.0
             continue
-        mass = weight * before / memory
         reach = mass / (forgetting + mass * leverage)
         _downdate(inverse, gain, reach, 1 / forgetting)
         if int(running[ROWS]) % 16 == 0:
             _mirror(inverse)
 
         wide_step = narrow_step = reach * wide_error
-        settled = robust and memory > 4 * terms + 16
-        tied = not (settled and len(knots) > 0)
-        if not tied:
-            ordinary = knots[0] < error < knots[-1]
-            if leverage < 0.5:
-                narrow_step = _looked_up(knots, steps, error) / (forgetting + leverage) if ordinary else 0.0
-            running[OFFSET] += ((1 - weight) * error * ordinary - running[OFFSET]) / memory
-            if leverage > 0:
-                running[GAP] += ((narrow - wide) ** 2 / leverage - running[GAP]) / GAP_ROWS
-            tied = running[GAP] > chance * running[VARIANCE] * (1 - memory * (1 - forgetting) / 2)
-        rate = max(1 / VARIANCE_ROWS, min(8 / memory, 1.0))
-        running[VARIANCE] += ((weight * wide_error) ** 2 - running[VARIANCE]) * rate
-        quick_step = _weight(quick_error, far) * quick_error / (terms + 8 + memory * leverage)
-        running[QUICK_LEVEL] += quick_step + share * (quick - target)
-        running[LEVEL] += share * target
+        quick_weight = _weight(quick_error, QUICK_FAR_IN_SIZES * running[QUICK_SIZE])
+        quick_step = quick_weight * quick_error / (terms + 8 + memory * leverage)
+        # The table does not fit the error of a row that the past says little about.
+        if scored and leverage < 0.5:
+            narrow_step = _looked_up(knots, steps, error) / (forgetting + leverage) if ordinary else 0.0
+        if not (settled and leverage < 0.5):
+            surprise = 0.0
         for j in range(terms):
             vectors[NARROW, j] += narrow_step * gain[j]
             vectors[WIDE, j] += wide_step * gain[j]
             vectors[QUICK, j] += quick_step * memory * gain[j]
             vectors[CENTRE, j] += share * centred[j]
-        if restart and memory > 2 * terms + 16 and running[SIZE] > RESTART_RATIO * running[QUICK_SIZE]:
+            vectors[TREND, j] = forgetting * vectors[TREND, j] + surprise * centred[j]
+        running[TREND_NOISE] = forgetting**2 * running[TREND_NOISE] + surprise**2 * leverage * memory
+        running[LEVEL] += share * target
+        running[OFFSET] += (ordinary * (1 - weight) * wide_error - running[OFFSET]) / (before + 1)
+        running[ANCHOR] += _weight(error, far) * error / memory + share * (narrow - target)
+        running[QUICK_LEVEL] += quick_step + share * (quick - target)
+        running[RIVAL_LEVEL] += share * (rival - target)
+        running[VARIANCE] += (
+            ((weight * wide_error) ** 2 / (1 + leverage) - running[VARIANCE]) * 2 / (memory + 2)
+        )
+        if leverage > 0:
+            running[GAP] += ((narrow - wide) ** 2 / leverage - running[GAP]) / GAP_ROWS
+
+        if restart and running[EVIDENCE] > RESTART_EVIDENCE:
             _restart(vectors, inverse, running)
-            settled, tied = False, True
+            settled = scored = False
         elif running[QUICK_SIZE] > STRAY_RATIO * running[SIZE]:
             running[QUICK_LEVEL], running[QUICK_SIZE] = 0.0, running[SIZE]
-            for j in range(terms):
-                vectors[QUICK, j] = vectors[WIDE, j]
-        if tied:
+            _copy(vectors, WIDE, QUICK)
+        if int(running[ROWS]) % RIVAL_ROWS == 0:
+            running[RIVAL_LEVEL] = running[QUICK_LEVEL]
+            _copy(vectors, QUICK, RIVAL)
+        # Errors from an unnoticed change must not pass for noise, which would excuse a lagging filter.
+        variance = min(running[VARIANCE], 1.25 * running[USUAL])
+        # Forgetting halves the weights' variance per unit of leverage once the memory is full.
+        if not scored or running[GAP] > chance * variance * (1 - memory * (1 - forgetting) / 2):
             running[GAP] = 0.0
-            for j in range(terms):
-                vectors[NARROW, j] = vectors[WIDE, j]
-        if settled:
-            errors[int(running[RECORDED])] = error
-            running[RECORDED] += 1
-            if running[RECORDED] == len(errors):
-                return row + 1
+            _copy(vectors, WIDE, NARROW)
+        if not settled:
+            running[ANCHOR] = running[OFFSET] = 0.0
+            continue
+        errors[int(running[RECORDED])] = error
+        running[RECORDED] += 1
+        if running[RECORDED] == len(errors):
+            return row + 1
     return len(y)
 
 
 @compiled
-def _track_sizes(running: Floats, size: float, quick_size: float) -> float:
-    """Update the typical sizes of the wide and quick errors. Returns the size from which one is far."""
+def _watch_errors(running: Floats, y: float, error: float, quick_size: float, rival_size: float) -> float:
+    """Update the sizes of the errors and the evidence of a change. Returns size / recent size - 1, capped."""
+    repeated, running[LAST_Y] = y == running[LAST_Y], y
+    rate = max(1 / USUAL_ROWS, 2 / running[ROWS])
+    running[REPEATS] += (repeated - running[REPEATS]) * rate
+    # Silence, or a y that is mostly zero, would shrink the size until every other row was an outlier.
+    if repeated:
+        return 0.0
+    size = abs(error)
     if running[SIZE] == 0:
         running[SIZE] = running[QUICK_SIZE] = size
     if size <= FAR_IN_SIZES * running[SIZE]:
@@ -145,34 +194,44 @@ def _track_sizes(running: Floats, size: float, quick_size: float) -> float:
         if running[STREAK] == LONGEST_STREAK:
             running[SIZE] = running[QUICK_SIZE] = running[STREAK_SIZE]
             running[STREAK] = 0
-    far = FAR_IN_SIZES * running[SIZE]
-    running[SIZE] += (min(size, far) - running[SIZE]) / SIZE_ROWS
-    running[QUICK_SIZE] += (min(quick_size, far) - running[QUICK_SIZE]) / SIZE_ROWS
-    return far
+    recent = max(running[SIZE], 1e-150)
+    far = FAR_IN_SIZES * recent
+    size, quick_size, rival_size = min(size, far), min(quick_size, far), min(rival_size, far)
+    # Errors far above the quick filter's are not usual however long they have lasted.
+    usual = min(running[USUAL], 8 * running[QUICK_SIZE] ** 2)
+    bar = max(rival_size**2, USUAL_HANDICAP * usual, 1e-300)
+    # Hum and drift move the level within the usual range of the noise, and are no change of system.
+    wander = WANDER_IN_SDS * math.sqrt(usual)
+    square = min(size, abs(error - min(max(running[RIVAL_LEVEL], -wander), wander))) ** 2
+    running[EVIDENCE] = max(running[EVIDENCE] + (square - bar) / (square + bar), 0.0)
+    capped = min(size**2, FAR_IN_SIZES**2 * running[USUAL]) if running[USUAL] else size**2
+    running[USUAL] += (capped - running[USUAL]) * rate
+    running[SIZE] += (size - running[SIZE]) / SIZE_ROWS
+    running[QUICK_SIZE] += (quick_size - running[QUICK_SIZE]) / SIZE_ROWS
+    return size / recent - 1
 
 
 @compiled
 def _weight(error: float, far: float) -> float:
-    return 1.0 if abs(error) <= far else (far / error) ** 2
+    return 1.0 if abs(error) <= far or far == 0 else (far / error) ** 2
 
 
 @compiled
-def _bound_inverse(inverse: Floats, vectors: Floats, centred: Floats, weight: float, column: Floats) -> None:
+def _bound_inverse(inverse: Floats, vectors: Floats, column: Floats) -> None:
     """Where input is silent or collinear, forgetting would blow the inverse up.
 
     A made-up row that the filter already fits holds it down, whatever the column's units.
     """
-    for j in range(len(centred)):
-        vectors[PEAK, j] = max(vectors[PEAK, j], weight * centred[j] * centred[j])
+    for j in range(len(column)):
         least, own = LEAST_INFORMATION * vectors[PEAK, j], inverse[j, j]
         if own <= 0 and least > 1e-300:
             inverse[j, j] = 1 / least
         elif own * least > 4:
             kept = 1 / (own * least)
-            for i in range(len(centred)):
+            for i in range(len(column)):
                 column[i] = inverse[j, i]
             _downdate(inverse, column, (1 - kept) / own, 1.0)
-            for i in range(len(centred)):
+            for i in range(len(column)):
                 inverse[i, j] = inverse[j, i] = kept * column[i]
 
 
@@ -217,12 +276,19 @@ def _looked_up(knots: Floats, steps: Floats, error: float) -> float:
 
 
 @compiled
+def _copy(vectors: Floats, source: int, destination: int) -> None:
+    for j in range(vectors.shape[1]):
+        vectors[destination, j] = vectors[source, j]
+
+
+@compiled
 def _restart(vectors: Floats, inverse: Floats, running: Floats) -> None:
     for i in range(len(inverse)):
-        vectors[WIDE, i] = vectors[QUICK, i]
+        vectors[WIDE, i], vectors[TREND, i] = vectors[QUICK, i], 0.0
         for j in range(len(inverse)):
             inverse[i, j] *= running[MEMORY] / RESTART_MEMORY
     running[LEVEL] += running[QUICK_LEVEL]
+    running[RIVAL_LEVEL] -= running[QUICK_LEVEL]
     running[MEMORY], running[SIZE] = RESTART_MEMORY, running[QUICK_SIZE]
-    running[QUICK_LEVEL] = running[OFFSET] = running[RECORDED] = 0.0
+    running[QUICK_LEVEL] = running[EVIDENCE] = running[TREND_NOISE] = running[RECORDED] = 0.0
     running[RESTARTS] += 1
