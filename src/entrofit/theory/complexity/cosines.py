@@ -18,6 +18,8 @@ from entrofit.theory.limits import check_whole
 
 MOST_BITS, MOST_TERMS, MOST_PRECISION = 10_000_000, 512, 40
 ROWS_AT_ONCE = 4096
+# A move may reach this far past the last term, and may change two of this many leading terms at once.
+NEW_TERMS, PAIRED_TERMS = 8, 8
 # A weighted penalty favours smaller functions than least squares gives.
 WEIGHTED_SHRINKAGES = (1.0, 0.8, 0.5)
 
@@ -116,7 +118,7 @@ def _frame_bits(precision: int) -> int:
 
 @dataclass(frozen=True)
 class _Search:
-    """Round the best start to one precision, then change one integer at a time while that pays."""
+    """Round the best start to one precision, then change one or two integers at a time while that pays."""
 
     family: CosineFamily
     penalty: Penalty
@@ -126,21 +128,34 @@ class _Search:
     precision: int
 
     def run(self, starts: Floats) -> tuple[float, Member]:
-        trials, least = np.rint(np.ldexp(starts, self.precision)), math.inf
-        integers = np.zeros(0)
-        while (costs := self._costs(trials)).min() < least:
-            least, integers = costs.min(), np.trim_zeros(trials[costs.argmin()], "b")
-            trials = self._neighbours(integers)
+        least, integers = self._cheapest(np.rint(np.ldexp(starts, self.precision)))
+        while True:
+            found = self._cheapest(self._neighbours(integers, pairs=False))
+            if not found[0] < least:
+                found = self._cheapest(self._neighbours(integers, pairs=True))
+            if not found[0] < least:
+                break
+            least, integers = found
         bits = self.family.length(self._word_bits(np.append(integers, 0)[None]))[0]
         return least, Member(CosineSeries(np.ldexp(integers, -self.precision)), float(bits))
 
-    def _neighbours(self, integers: Floats) -> Floats:
-        """One integer raised, lowered or zeroed, or the series cut short. A few new terms may enter."""
-        size = min(len(integers) + 8, len(self.products))
-        padded, single = np.pad(integers, (0, size - len(integers))), np.eye(size)
-        moves = [padded + single, padded - single, padded * (1 - single), padded * np.tri(size, k=-1)]
-        trials = np.concatenate(moves)
-        return trials[(trials != padded).any(axis=1)]
+    def _cheapest(self, trials: Floats) -> tuple[float, Floats]:
+        costs = self._costs(trials)
+        return costs.min(), np.trim_zeros(trials[costs.argmin()], "b")
+
+    def _neighbours(self, integers: Floats, pairs: bool) -> Floats:
+        """One integer raised, lowered, zeroed or refitted, or the series cut short; or two such changes."""
+        size = min(len(integers) + NEW_TERMS, len(self.products))
+        padded, gram = np.pad(integers, (0, size - len(integers))), self.gram[:size, :size]
+        pulls = np.ldexp(self.products[:size], self.precision) - gram @ padded
+        refits = np.rint(pulls / np.maximum(gram.diagonal(), 1e-10 * gram[0, 0]))
+        changes = np.array([np.ones(size), -np.ones(size), -padded, refits])
+        moves = changes[:, :, None] * np.eye(size)
+        if pairs:
+            leading = np.unique(moves[:, :PAIRED_TERMS].reshape(-1, size), axis=0)
+            first, second = np.triu_indices(len(leading))
+            return padded + leading[first] + leading[second]
+        return np.concatenate([padded + moves.reshape(-1, size), padded * np.tri(size, k=-1)])
 
     def _word_bits(self, trials: Floats) -> Floats:
         # A term takes 2 bits for each binary digit of its place, and trailing zeros are not written.

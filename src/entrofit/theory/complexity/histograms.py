@@ -65,7 +65,7 @@ class HistogramBlock(NamedTuple):
 
 
 class HistogramProblem(NamedTuple):
-    """The choice of one block's heights, given each bin's rows. `fixed_bits` are those that no choice moves."""
+    """The choice of one block's heights, given each bin's rows. No choice moves `fixed_bits`."""
 
     block: HistogramBlock
     bits: float

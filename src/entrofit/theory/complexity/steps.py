@@ -86,7 +86,7 @@ class BlockProblem(NamedTuple):
         return float(self._losses(self._rounded_means()).sum() + self.fixed_loss + charge)
 
     def solve(self, penalty: Penalty) -> tuple[float, Floats]:
-        """The least cost and its values. A weighted penalty couples the bins, and the search is then local."""
+        """The least cost and its values. A weighted penalty couples the bins, so its search is local."""
         if not penalty.weighs_behaviour:
             return self.floor(penalty), self._rounded_means()
         starts = self._rounded_means(SHRINKAGES * self.counts.mean())

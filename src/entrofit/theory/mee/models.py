@@ -83,7 +83,7 @@ class RegressionModel:
         return -math.log(potential)
 
     def smoothed_entropy(self, function: Function, bandwidth: float) -> float:
-        """-ln E G_h(E - E') for independent errors E and E': what the empirical entropy tends to at fixed h."""
+        """-ln E G_h(E - E') for independent errors E and E': the empirical entropy's limit at fixed h."""
         check_bandwidth(bandwidth)
         parts = list(self._gaps(function))
         if sum(len(part.values) * part.noise.atom_count(bandwidth) for part in parts) > MOST_ATOMS:
