@@ -96,7 +96,9 @@ def cells_of(sample: Tally, bounds: tuple[float, float]) -> Cells:
     lower, centre, upper = np.interp([0.16, 0.5, 0.84], sample.count_below(cuts) / sample.total, cuts)
     warped = np.arcsinh((sample.ends - centre) / (upper - lower))
     even = centre + (upper - lower) * np.sinh(np.linspace(*warped, number // 2)[1:-1])
+    even = even[np.diff(cuts)[np.searchsorted(cuts[1:-1], even)] > np.diff(even, prepend=cuts[0])]
     thirds = histogram[:-1] + np.diff(histogram) * np.array([[1 / 3], [2 / 3]])
+    thirds = thirds[:, np.diff(np.searchsorted(np.union1d(cuts, even), histogram)) < 3]
     filling = np.concatenate([even, thirds.ravel(), grading(histogram, ratio=20, growth=4)])
     edges = np.union1d(cuts, sample.nearest_cuts(filling))
 

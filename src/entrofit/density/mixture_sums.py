@@ -92,7 +92,7 @@ def poisson_scores(
 
 @compiled
 def add_prior(parameters: Floats, variety: float, gradient: Floats, information: Floats) -> float:
-    """The log prior: flat for shares, Cauchy for locations, and log scales within `variety` of a common one."""
+    """The log prior: flat shares, Cauchy locations, and log scales within `variety` of a common one."""
     parts = len(parameters) // 3
     own, total = 1 / variety**2, 0.0
     shared = own / (parts + variety**2)

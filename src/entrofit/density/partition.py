@@ -79,8 +79,12 @@ def _candidate_edges(sample: Tally) -> Floats:
 
 def _sharper_cuts(sample: Tally, edges: Floats, chosen: Ints) -> list[float]:
     """Places between the candidates where a cut saves more than its finer position costs."""
+    below = np.append(sample.count_below(edges[:-1]), sample.total)
+    roots = np.sqrt(np.diff(below[chosen]) / np.diff(edges[chosen]))
+    # About the most nats that moving a cut as far as the next candidate could save.
+    stakes = np.diff(roots) ** 2 * (edges[chosen[1:-1] + 1] - edges[chosen[1:-1] - 1])
     found = []
-    for before, at, after in zip(chosen, chosen[1:], chosen[2:], strict=False):
+    for before, at, after in chosen[np.flatnonzero(stakes > 1.5)[:, None] + np.arange(3)]:
         start, end = edges[before], edges[after]
         first, last = np.searchsorted(sample.values, edges[[at - 1, at + 1]])
         every = (last - first) // 256 + 1

@@ -9,6 +9,7 @@ from entrofit.runtime import Floats
 
 _FEWEST_TO_JUDGE = 10  # With fewer distinct values, a pattern in their counts may be the density itself.
 _SMALLEST_ATOM = 0.002
+_MANY_COPIES, _FEW_VALUES = 15, 20
 _MOST_FAR_VALUES = 5
 _FAR_GAP = 20
 
@@ -33,9 +34,18 @@ def read_recording(sample: Tally) -> Recording:
     bulk, atoms, unit = sample, nothing, 1.0
     if has_ties:
         sample = _without_common_factor(sample)
-        atoms, bulk = _split_atoms(replace(sample, step=_recording_step(sample)))
+        sample = replace(sample, step=_recording_step(sample))
+        if sample.step > 1.5 * _common_gap(sample):
+            sample = _on_its_grid(sample)
+        atoms, bulk = _split_atoms(sample)
         bulk = _on_its_grid(replace(bulk, step=_recording_step(bulk)))
         unit = _dispersion(bulk)
+        if unit > _MANY_COPIES and bulk.total / unit < _FEW_VALUES and _is_off_grid(bulk):
+            # A handful of values, each many times over, is a discrete law. One row of each stays behind
+            # to say where a new value might fall.
+            is_atom = sample.counts > _MANY_COPIES / 3
+            atoms = Tally(sample.values[is_atom], sample.counts[is_atom] - 1)
+            bulk, unit = Tally(sample.values, np.ones(len(sample.values))), 1.0
     if unit != 1:
         bulk, atoms = (replace(part, counts=part.counts / unit) for part in (bulk, atoms))
     near = _near_values(bulk)
@@ -54,7 +64,20 @@ def _without_common_factor(sample: Tally) -> Tally:
 
 
 def _recording_step(sample: Tally) -> float:
-    """The spacing of the grid that nearly all values lie on, or 0."""
+    """The spacing of the grid that most rows lie on, or 0. The other rows may have more digits."""
+    step = _common_gap(sample)
+    # The largest count is capped, so that one atom doesn't pass for most rows.
+    counts = np.sort(sample.counts)[::-1]
+    counts[0] = counts[1]
+    heavy = int(np.searchsorted(np.cumsum(counts), 0.75 * counts.sum())) + 1
+    if heavy < 4 or counts[heavy - 1] < 4 * np.median(counts):
+        return step
+    coarse = _common_gap(sample.subset(sample.counts >= counts[heavy - 1]))
+    return coarse if coarse > 1.5 * step else step
+
+
+def _common_gap(sample: Tally) -> float:
+    """The distance of which nearly all gaps between neighbouring values are multiples, or 0."""
     every = len(sample.values) // 5000 + 1
     gaps = np.diff(sample.values)[::every]
     weights = np.minimum(sample.counts[1:], sample.counts[:-1])[::every]
@@ -86,8 +109,10 @@ def _split_atoms(sample: Tally) -> tuple[Tally, Tally]:
     sides = around[:, [2, 4]], around[:, [1, 5]], around[:, [0, 6]]
     usual = np.median(sides, axis=0).max(axis=1)
     # The top of a steep but smooth rise is no point mass.
-    rise = (sides[0] * np.clip(sides[0] / np.maximum(sides[1], 1), 1, 20)).max(axis=1)
-    is_steep = (sides[0] > 5 * np.maximum(sides[1], 1)).any(axis=1) & (rise > counts[suspects] / 3)
+    gaps = np.pad(np.diff(sample.values), 1, constant_values=np.inf)
+    is_adjacent = np.abs(gaps[suspects[:, None] + np.arange(2)] - sample.step) < 0.03 * sample.step
+    rise = sides[0] * is_adjacent * np.clip((sides[0] + 3) / (sides[1] + 3), 1, 20)
+    is_steep = rise.max(axis=1, initial=0) > counts[suspects] / 2.5
     unit = max(_dispersion(sample.subset(counts < counts.max())), 1) if size > _FEWEST_TO_JUDGE else 1
     usual = np.maximum(usual, min(unit, np.median(counts)))
     seen = counts[suspects]
@@ -98,12 +123,8 @@ def _split_atoms(sample: Tally) -> tuple[Tally, Tally]:
     places = suspects[is_atom]
 
     # On a grid, the rest also puts its share on the atom's value, unless the atom lies apart from it.
-    left_behind = np.zeros(len(places))
-    if sample.step:
-        gaps = np.pad(np.diff(sample.values), 1, constant_values=np.inf)
-        is_adjacent = np.abs(gaps[places[:, None] + np.arange(2)] / sample.step - 1) < 0.03
-        neighbours = np.minimum(sides[0][is_atom], 1.5 * usual[is_atom, None])
-        left_behind = np.where(is_adjacent.all(axis=1), np.round(neighbours.mean(axis=1)), 0)
+    neighbours = np.minimum(sides[0], 1.5 * usual[:, None])
+    left_behind = np.where(is_adjacent.all(axis=1), np.round(neighbours.mean(axis=1)), 0)[is_atom]
     rest = counts.copy()
     rest[places] = left_behind
     atoms = Tally(sample.values[places], counts[places] - left_behind)
@@ -120,6 +141,8 @@ def _dispersion(sample: Tally) -> float:
     if size < _FEWEST_TO_JUDGE:
         return 1.0
     kish = float(counts @ counts / sample.total)
+    if sample.step and _ties_stand_alone(sample):
+        return kish
     firsts = np.arange(1, size, int(np.clip(size // 40, 1, 8)))
     edges = (sample.values[firsts] + sample.values[firsts - 1]) / 2
     blocks = np.diff(sample.cumulative[firsts])
@@ -129,6 +152,19 @@ def _dispersion(sample: Tally) -> float:
     if not sample.step and scatter > kish / 20:
         return kish
     return float(np.clip(scatter / (1 + 8 / np.sqrt(len(bends))), min(1, kish), kish))
+
+
+def _is_off_grid(sample: Tally) -> bool:
+    return not sample.step or _ties_stand_alone(sample)
+
+
+def _ties_stand_alone(sample: Tally) -> bool:
+    """Whether many rows sit on values that tower over the grid points beside them, as rounding never does."""
+    counts = sample.counts
+    is_adjacent = np.diff(sample.values) < 1.5 * sample.step
+    beside = np.maximum(np.append(0, counts[:-1] * is_adjacent), np.append(counts[1:] * is_adjacent, 0))
+    is_tower = counts > 3.5 * np.maximum(beside, min(counts.min(), 1))
+    return bool(is_tower.sum() >= _FEWEST_TO_JUDGE / 2 and counts[is_tower].sum() > sample.total / 4)
 
 
 def _near_values(sample: Tally) -> slice:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from entrofit.coding import choice_bits, code_weights
+from entrofit.coding import code_weights
 from entrofit.density.candidate import Candidate, LogDensity
 from entrofit.density.cells import Cells, cells_of, grading
-from entrofit.density.families import candidates_by_module
+from entrofit.density.families import all_candidates
 from entrofit.density.model import DensityModel, FamilyCode
 from entrofit.density.recording import read_recording
 from entrofit.density.table import tabulate
@@ -18,6 +18,7 @@ from entrofit.runtime import Floats
 
 _SMALLEST_SHARE = 0.004
 _ESCAPE_ROWS = 0.01
+_ROUGHEST = 0.25  # About that of a normal law whose standard deviation is 0.85 steps.
 
 
 def fit_density(
@@ -27,9 +28,9 @@ def fit_density(
     values, sizes = checked_sample(x, weights)
     sample = tally(values, sizes)
     bounds = -np.inf if lower is None else lower, np.inf if upper is None else upper
-    if sample.values[0] < bounds[0] or sample.values[-1] > bounds[1]:
+    if values.min() < bounds[0] or values.max() > bounds[1]:
         raise ValueError(
-            f"The sample runs from {sample.values[0]:g} to {sample.values[-1]:g}, outside the bounds {bounds}."
+            f"The sample runs from {values.min()} to {values.max()}, outside the bounds {bounds}."
         )
     if len(sample.values) < 2:
         raise ValueError(
@@ -41,6 +42,8 @@ def fit_density(
     with np.errstate(all="ignore"):
         cells = cells_of(recording.bulk, bounds)
         candidates = contest(cells)
+        if recording.bulk.step:
+            candidates = [one for one in candidates if not _varies_within_cells(one, cells)]
         shares = shares_of(candidates)
         log_density = _blend(candidates, shares, cells, recording.far)
         table = tabulate(log_density, _nodes(cells, recording.far), negligible=2e-5 / max(cells.total, 2000))
@@ -62,14 +65,21 @@ def fit_density(
 
 def contest(cells: Cells) -> list[Candidate]:
     """Every family's candidates, shortest code first."""
-    modules = candidates_by_module(cells)
-    naming = choice_bits(len(modules))
-    named = (replace(one, model_bits=one.model_bits + naming) for module in modules for one in module)
-    return sorted((one for one in named if np.isfinite(one.bits)), key=lambda one: one.bits)
+    return sorted((one for one in all_candidates(cells) if np.isfinite(one.bits)), key=lambda one: one.bits)
+
+
+def _varies_within_cells(candidate: Candidate, cells: Cells) -> bool:
+    """Whether it has peaks narrower than the rounding step, for which the counts can give no evidence."""
+    points = cells.edges[:-1] + cells.widths * np.array([[1 / 6], [1 / 2], [5 / 6]])
+    left, middle, right = candidate.log_density(points.ravel()).reshape(3, -1)
+    roughness = np.abs(left - 2 * middle + right) + (right - left) ** 2 / 6
+    return bool(np.fmin(roughness, 2) @ cells.counts > _ROUGHEST * cells.total)
 
 
 def shares_of(candidates: Sequence[Candidate]) -> Floats:
-    shares = code_weights([one.bits / (1 + max(candidates[0].model_bits, 0) / 30) for one in candidates])
+    """Weights of 2 ** -bits, flattened as the winner grows: a long code is less likely to be the truth."""
+    temperature = 0.7 + max(candidates[0].model_bits, 0) / 22
+    shares = code_weights([one.bits / temperature for one in candidates])
     shares[shares < _SMALLEST_SHARE] = 0
     return shares / shares.sum()
 

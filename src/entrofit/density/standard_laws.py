@@ -45,6 +45,22 @@ def _johnson_log_pdf(z: Floats, skew: Floats, peak: Floats) -> Floats:
     return NORMAL.log_pdf(peak * np.arcsinh(z) - skew) + np.log(peak / np.hypot(1, z))
 
 
+def _asymmetric_laplace_cdf(z: Floats, ratio: Floats) -> Floats:
+    tail = np.exp(np.minimum(z * ratio, -z / ratio)) / (1 + ratio**2)
+    return np.where(z < 0, tail, 1 - tail * ratio**2)
+
+
+def _lagged_log_pdf(z: Floats, lag: Floats) -> Floats:
+    """A normal variable plus an exponential one of mean `lag`."""
+    return special.log_ndtr(z - 1 / lag) + (0.5 / lag - z) / lag - np.log(lag)
+
+
+def _wald_cdf(z: Floats, shape: Floats) -> Floats:
+    root = np.sqrt(z)
+    mirror = np.exp(2 * shape + special.log_ndtr(-np.sqrt(shape) * (root + 1 / root)))
+    return special.ndtr(np.sqrt(shape) * (root - 1 / root)) + mirror
+
+
 NORMAL = Standard(special.ndtr, lambda z: -z * z / 2 - _LOG_ROOT_TAU)
 LOGISTIC = Standard(special.expit, lambda z: special.log_expit(z) + special.log_expit(-z))
 LAPLACE = Standard(lambda z: (1 - np.sign(z) * np.expm1(-np.abs(z))) / 2, lambda z: -np.abs(z) - np.log(2))
@@ -55,6 +71,16 @@ JOHNSON = Standard(lambda z, skew, peak: special.ndtr(peak * np.arcsinh(z) - ske
 EXPONENTIAL_POWER = Standard(
     lambda z, power: (1 + np.sign(z) * special.gammainc(1 / power, np.abs(z) ** power)) / 2,
     lambda z, power: -(np.abs(z) ** power) - np.log(2) - special.gammaln(1 + 1 / power),
+)
+ASYMMETRIC_LAPLACE = Standard(
+    _asymmetric_laplace_cdf, lambda z, ratio: np.minimum(z * ratio, -z / ratio) - np.log(ratio + 1 / ratio)
+)
+SKEW_NORMAL = Standard(
+    lambda z, slant: special.ndtr(z) - 2 * special.owens_t(z, slant),
+    lambda z, slant: np.log(2) + NORMAL.log_pdf(z) + special.log_ndtr(slant * z),
+)
+LAGGED_NORMAL = Standard(
+    lambda z, lag: special.ndtr(z) - lag * np.exp(_lagged_log_pdf(np.maximum(z, -50), lag)), _lagged_log_pdf
 )
 
 EXPONENTIAL = Standard(lambda z: -np.expm1(-z), lambda z: -z, (0, np.inf))
@@ -69,6 +95,11 @@ PARETO = Standard(
 GAMMA = Standard(
     lambda z, shape: special.gammainc(shape, z),
     lambda z, shape: (shape - 1) * np.log(z) - z - special.gammaln(shape),
+    (0, np.inf),
+)
+WALD = Standard(
+    _wald_cdf,
+    lambda z, shape: (np.log(shape) - 3 * np.log(z) - shape * (z - 1) ** 2 / z) / 2 - _LOG_ROOT_TAU,
     (0, np.inf),
 )
 LOGNORMAL, LOG_LOGISTIC, FRECHET = _of_log(NORMAL), _of_log(LOGISTIC), _of_log(GUMBEL)

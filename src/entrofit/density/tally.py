@@ -118,11 +118,20 @@ def tally(values: Floats, weights: Floats | None) -> Tally:
         if weights.sum() > 2**53 or np.any(weights != np.round(weights)):
             weights = weights / weights.max()
             weights *= weights.sum() / (weights @ weights)
+    counts = np.ones(len(ordered)) if weights is None else weights
     # Values that differ only in their last bits, like 0.1 + 0.2 and 0.3, are one value.
-    is_new = np.diff(ordered) > 5e-16 * np.abs(ordered[1:]) + _SMALLEST_VALUE
-    if weights is None and is_new.all():
-        return Tally(ordered, np.ones(len(ordered)))
-    firsts = np.concatenate([[0], np.flatnonzero(is_new) + 1])
-    return Tally(
-        ordered[firsts], np.add.reduceat(np.ones(len(ordered)) if weights is None else weights, firsts)
-    )
+    is_new = np.diff(ordered) > _blur(ordered[1:])
+    if is_new.all():
+        return Tally(ordered, counts)
+    firsts = np.flatnonzero(np.append(True, is_new))
+    lowest, highest = ordered[firsts], ordered[np.append(is_new, True)]
+    if np.any(highest - lowest > 2 * _blur(lowest)):
+        # The sample fills consecutive floats. Dropping two bits leaves room for cuts between its values.
+        grain = np.maximum(4 * np.spacing(np.abs(ordered)), _SMALLEST_VALUE)
+        ordered = np.round(ordered / grain) * grain
+        firsts = np.flatnonzero(np.append(True, np.diff(ordered) > 0))
+    return Tally(ordered[firsts], np.add.reduceat(counts, firsts))
+
+
+def _blur(values: Floats) -> Floats:
+    return 5e-16 * np.abs(values) + _SMALLEST_VALUE

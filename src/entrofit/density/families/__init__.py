@@ -1,5 +1,11 @@
-"""The families that compete. Each module here is one: it defines `candidates(cells)`."""
+"""The families that compete.
 
+Each module here is one. It defines `candidates(cells)`, and `ODDS`, its claim on the code space.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -7,6 +13,10 @@ from entrofit.density.candidate import Candidate
 from entrofit.density.cells import Cells
 
 
-def candidates_by_module(cells: Cells) -> list[list[Candidate]]:
-    names = sorted(module.name for module in iter_modules(__path__))
-    return [list(import_module(f"{__name__}.{name}").candidates(cells)) for name in names]
+def all_candidates(cells: Cells) -> Iterator[Candidate]:
+    """Every family's candidates, with the bits that name the family added."""
+    modules = [import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__)]
+    total = sum(module.ODDS for module in modules)
+    for module in modules:
+        for one in module.candidates(cells):
+            yield replace(one, model_bits=one.model_bits + math.log2(total / module.ODDS))

@@ -12,10 +12,14 @@ from entrofit.density.cells import Cells
 from entrofit.density.law_fitting import Law, Parameter, fit_law
 from entrofit.runtime import Floats
 
-# A quarter of the code space goes to the normal law, and the rest is shared among at most this many.
+ODDS = 8
+
+# Half of the code space goes to the normal law, and the rest is shared among at most this many.
 _OTHER_LAWS = 32
-_NORMAL_BITS = 2.0
-_OTHER_BITS = choice_bits(_OTHER_LAWS) + np.log2(4 / 3)
+_NORMAL_BITS = choice_bits(2)
+_OTHER_BITS = choice_bits(2 * _OTHER_LAWS)
+# Beyond this sum of its shapes a beta law is as good as a gamma law, and slow to evaluate.
+_LARGEST_BETA_SIZE = 1000
 
 
 def candidates(cells: Cells) -> Iterator[Candidate]:
@@ -60,6 +64,25 @@ def _on_the_line(cells: Cells, direction: int) -> Iterator[Law]:
     yield law("Gumbel", standard.GUMBEL, 0.85, sign=direction)
     yield law("Student", standard.STUDENT, 0.85, Parameter(1.4, 1.4))
     yield law("exponential power", standard.EXPONENTIAL_POWER, 1.3, Parameter(0.6, 0.6, 0.5))
+    yield law("asymmetric Laplace", standard.ASYMMETRIC_LAPLACE, 0.8, Parameter(0.2 * direction, 0, 0.4))
+
+    # Mean and standard deviation barely move with the shape, which eases the search.
+    def skew_normal(mean: Floats, log_deviation: Floats, log_slant: Floats) -> tuple[Floats, ...]:
+        offset = np.sqrt(2 / np.pi * expit(2 * log_slant))
+        scale = np.exp(log_deviation) / np.sqrt(1 - offset**2)
+        return mean - scale * offset, scale, np.exp(log_slant)
+
+    def lagged_normal(mean: Floats, log_deviation: Floats, log_lag: Floats) -> tuple[Floats, ...]:
+        lag = np.exp(log_lag)
+        scale = np.exp(log_deviation) / np.hypot(1, lag)
+        return mean - scale * lag, scale, lag
+
+    for name, shape, place, log_shape in (
+        ("skew-normal", standard.SKEW_NORMAL, skew_normal, Parameter(1.2, 1.2, 0.4)),
+        ("ex-Gaussian", standard.LAGGED_NORMAL, lagged_normal, Parameter(0.6, 0.6, 0.4)),
+    ):
+        moments = Parameter(0.15), Parameter(0.05)
+        yield Law(name, shape, cells.centre, direction * cells.spread, (*moments, log_shape), place)
 
     def johnson(median: Floats, log_scale: Floats, lean: Floats, log_peak: Floats) -> tuple[Floats, ...]:
         scale = np.exp(log_scale + log_peak) / np.cosh(lean)
@@ -85,6 +108,9 @@ def _from_an_origin(cells: Cells, direction: int) -> Iterator[Law]:
     def gamma(gap: Floats, mean: Floats, deviation: Floats) -> tuple[Floats, ...]:
         return -gap, deviation**2 / (mean + gap), ((mean + gap) / deviation) ** 2
 
+    def wald(gap: Floats, mean: Floats, deviation: Floats) -> tuple[Floats, ...]:
+        return -gap, mean + gap, ((mean + gap) / deviation) ** 2
+
     def of_log(gap: Floats, typical: Floats, width: Floats) -> tuple[Floats, ...]:
         return -gap, typical + gap, width / (typical + gap)
 
@@ -95,6 +121,7 @@ def _from_an_origin(cells: Cells, direction: int) -> Iterator[Law]:
     log_width = np.log(typical * np.log(far / near) / 2)
     for name, shape, place, starts in (
         ("gamma", standard.GAMMA, gamma, (np.log((near + typical + far) / 3), 0.1)),
+        ("inverse Gaussian", standard.WALD, wald, (np.log((near + typical + far) / 3), 0.2)),
         ("lognormal", standard.LOGNORMAL, of_log, (log_median, log_width)),
         ("Weibull", standard.WEIBULL, of_log, (log_median + 0.2, log_width)),
         ("log-logistic", standard.LOG_LOGISTIC, of_log, (log_median, log_width - 0.5)),
@@ -119,7 +146,7 @@ def _on_an_interval(cells: Cells) -> Iterator[Law]:
     def beta(place: Floats, log_width: Floats, *log_gaps: Floats) -> tuple[Floats, ...]:
         start, length = interval(log_gaps)
         share = (span * expit(place) - start) / length
-        size = share * (1 - share) * (length / np.exp(log_width)) ** 2
+        size = np.minimum(share * (1 - share) * (length / np.exp(log_width)) ** 2, _LARGEST_BETA_SIZE)
         return start, length, share * size, (1 - share) * size
 
     def triangle(mode: Floats, *log_gaps: Floats) -> tuple[Floats, ...]:

@@ -11,6 +11,8 @@ from entrofit.density.cells import Cells, Sides
 from entrofit.density.spline_chain import MOST_COEFFICIENTS, run_chain
 from entrofit.runtime import Floats
 
+ODDS = 1
+
 _FEWEST_CELLS = 6
 _WITHIN_REACH_BITS = 10
 _HEAD_START_BITS = 5

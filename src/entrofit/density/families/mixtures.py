@@ -14,8 +14,11 @@ from entrofit.density.mixture_sums import KINDS, NORMAL, add_prior, mixture_dens
 from entrofit.density.scoring import climb
 from entrofit.runtime import Floats, Ints
 
+ODDS = 4
+
 _MOST_COMPONENTS = 12
-_FREE_SCALES, _EQUAL_SCALES = 0.9, 0.03
+# How far the log scales of the components may differ.
+_EQUAL_SCALES, _LIKE_SCALES, _UNLIKE_SCALES = 0.03, 0.9, 4.0
 _LEAST_COMPONENT_BITS = 5
 _NORMAL_SHARE = 0.7
 _OTHER_KIND_BITS = choice_bits(len(KINDS) - 1) - math.log2(1 - _NORMAL_SHARE)
@@ -27,8 +30,14 @@ class _Start:
 
     kinds: Ints
     parts: Floats
-    variety: float = _FREE_SCALES
     least_model_bits: float = 0.0
+    has_equal_scales: bool = False
+
+    @property
+    def variety(self) -> float:
+        if self.has_equal_scales:
+            return _EQUAL_SCALES
+        return _UNLIKE_SCALES if np.abs(self.parts[:, 2]).max() > 3.5 else _LIKE_SCALES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,14 +62,14 @@ class _Search:
         self.ends = self.starts + np.repeat(lengths, size + 1 - lengths)
 
     def fit(self, start: _Start, steps: int = 30, needed: float = -np.inf) -> _Mixture:
-        kinds, number = start.kinds, len(start.kinds)
+        kinds, number, variety = start.kinds, len(start.kinds), start.variety
         means, slopes = np.empty(len(self.counts)), np.empty((3 * number, len(self.counts)))
 
         def objective(parameters: Floats) -> tuple[float, Floats, Floats]:
             gradient = np.empty(len(parameters))
             height = poisson_scores(self.edges, self.counts, kinds, parameters, means, slopes, gradient)
             information = slopes @ slopes.T
-            return height + add_prior(parameters, start.variety, gradient, information), gradient, information
+            return height + add_prior(parameters, variety, gradient, information), gradient, information
 
         peak = climb(objective, start.parts.ravel(), steps, needed)
         objective(peak.parameters)
@@ -70,13 +79,13 @@ class _Search:
         )
         normals = np.count_nonzero(kinds == NORMAL)
         naming = (number - normals) * _OTHER_KIND_BITS - normals * math.log2(_NORMAL_SHARE)
-        naming += universal_bits(max(number - 1, 1)) + choice_bits(2)
+        naming += universal_bits(max(number - 1, 1)) + choice_bits(2 if variety == _LIKE_SCALES else 4)
         data_bits = float(np.nan_to_num(self.cells.data_bits(means / means.sum(), self.counts), nan=1e300))
         return _Mixture(
             kinds,
             peak.parameters.reshape(-1, 3),
-            start.variety,
             start.least_model_bits,
+            start.has_equal_scales,
             expected=means,
             height=peak.height,
             model_bits=max(nats * BITS_PER_NAT + naming - data_bits, start.least_model_bits),
@@ -90,13 +99,13 @@ class _Search:
         tried: list[_Mixture] = []
         for parts in self._starts(mixture):
             needed = max((found.height for found in tried), default=-np.inf)
-            tried.append(self.fit(_Start(kinds, parts, _FREE_SCALES, least), steps=8, needed=needed))
+            tried.append(self.fit(_Start(kinds, parts, least), steps=8, needed=needed))
         return self.fit(max(tried, key=lambda found: found.height))
 
     def with_equal_scales(self, mixture: _Mixture) -> _Mixture:
         parts, least = mixture.parts.copy(), mixture.least_model_bits - len(mixture.kinds)
         parts[:, 2] = np.exp(parts[:, 0]) @ parts[:, 2] / np.exp(parts[:, 0]).sum()
-        return self.fit(_Start(mixture.kinds, parts, _EQUAL_SCALES, least), needed=mixture.height - 5)
+        return self.fit(_Start(mixture.kinds, parts, least, has_equal_scales=True), needed=mixture.height - 5)
 
     def _starts(self, mixture: _Mixture) -> Iterator[Floats]:
         """A new component on the stretch with most rows unexplained; then one split in place or in scale."""
@@ -139,7 +148,7 @@ class _Search:
                 if kind != start.kinds[part]:
                     kinds = start.kinds.copy()
                     kinds[part] = kind
-                    found = self.fit(_Start(kinds, start.parts, _FREE_SCALES, least), 15, mixture.height)
+                    found = self.fit(_Start(kinds, start.parts, least), 15, mixture.height)
                     mixture = min(mixture, found, key=_bits)
                     yield found
 
@@ -154,7 +163,7 @@ class _Search:
             return np.log(densities) - np.log(expected.sum() * cells.spread)
 
         detail = ", ".join(f"{count} {KINDS[kind]}" for kind, count in Counter(sorted(mixture.kinds)).items())
-        detail += " of equal scale" * (mixture.variety == _EQUAL_SCALES)
+        detail += " of equal scale" * mixture.has_equal_scales
         return Candidate("mixture", detail, mixture.model_bits, mixture.data_bits, log_density)
 
 

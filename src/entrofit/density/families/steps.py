@@ -9,7 +9,11 @@ from scipy.special import gammaln
 from entrofit.coding import BITS_PER_NAT, universal_bits
 from entrofit.density.candidate import Candidate, with_soft_ends
 from entrofit.density.cells import Cells
-from entrofit.runtime import Floats
+from entrofit.runtime import Floats, compiled
+
+ODDS = 0.25
+
+_NEGLIGIBLE_NATS = -40.0
 
 
 def candidates(cells: Cells) -> Iterator[Candidate]:
@@ -26,8 +30,9 @@ def candidates(cells: Cells) -> Iterator[Candidate]:
     bin_logs[starts, ends] = gammaln(inside + 1) - inside * log_widths
     bin_logs += math.log(cut_chance / (1 - cut_chance) / (1 + mean_count))
 
-    forward, backward = _path_sums(bin_logs), _path_sums(bin_logs[::-1, ::-1].T)[::-1]
-    shares = np.exp(forward[starts] + bin_logs[starts, ends] + backward[ends] - forward[-1])
+    forward, backward = _path_sums(bin_logs), _path_sums(bin_logs[::-1, ::-1].T.copy())[::-1]
+    log_shares = forward[starts] + bin_logs[starts, ends] + backward[ends] - forward[-1]
+    shares = np.exp(np.maximum(log_shares, -300))
     roots = np.zeros((size + 1, size + 1))
     roots[starts, ends] = shares * np.sqrt((inside + 0.25) / widths)
     # A cell belongs to the bins that start at or before it and end after it.
@@ -47,11 +52,17 @@ def candidates(cells: Cells) -> Iterator[Candidate]:
     yield Candidate("histogram", detail, bits - data_bits, data_bits, with_soft_ends(log_density, cells))
 
 
+@compiled
 def _path_sums(bin_logs: Floats) -> Floats:
     """For each edge, the log of the sum over all partitions up to it of the product of their bins."""
     sums = np.zeros(len(bin_logs))
     for end in range(1, len(sums)):
-        terms = sums[:end] + bin_logs[:end, end]
-        largest = terms.max()
-        sums[end] = largest + math.log(np.exp(terms - largest).sum())
+        largest, total = -np.inf, 0.0
+        for start in range(end):
+            largest = max(largest, sums[start] + bin_logs[start, end])
+        for start in range(end):
+            excess = sums[start] + bin_logs[start, end] - largest
+            if excess > _NEGLIGIBLE_NATS:
+                total += math.exp(excess)
+        sums[end] = largest + math.log(total)
     return sums
