@@ -38,14 +38,15 @@ GAP = 15  # between the narrow and wide predictions, squared, per unit of levera
 TREND_NOISE = 16  # what chance alone makes of the squared length of TREND
 LAST_Y, REPEATS = range(17, 19)  # the share of rows whose y equals the one before
 OFFSET = 19  # gives back to the prediction what the weights took from the mean of a long tail
-RUNNING = 20
+SQUARE = 20  # the recent mean squared error, less what the level's wandering explains
+RUNNING = 21
 
 FAR_IN_SIZES, QUICK_FAR_IN_SIZES = 3.5, 2.0
 SIZE_ROWS, RIVAL_ROWS, GAP_ROWS, USUAL_ROWS = 16, 32, 64, 1024
 # This many far errors in a row are a new size of error, not outliers.
 LONGEST_STREAK = 8
-# A squared error is evidence of a change where it passes the rival's and this multiple of the usual one.
-USUAL_HANDICAP = 2.0
+# While the squared error is GROWTH times the usual, its excess over the rival's is evidence of a change.
+GROWTH, RIVAL_HANDICAP = 2.5, 1.25
 WANDER_IN_SDS = 2.0
 RESTART_EVIDENCE = 12.0
 RESTART_MEMORY = 0.5
@@ -149,7 +150,7 @@ def adapt(
         if leverage > 0:
             running[GAP] += ((narrow - wide) ** 2 / leverage - running[GAP]) / GAP_ROWS
 
-        if restart and running[EVIDENCE] > RESTART_EVIDENCE:
+        if restart and running[EVIDENCE] > RESTART_EVIDENCE and running[QUICK_SIZE] < 0.75 * running[SIZE]:
             _restart(vectors, inverse, running)
             settled = scored = False
         elif running[QUICK_SIZE] > STRAY_RATIO * running[SIZE]:
@@ -198,12 +199,15 @@ def _watch_errors(running: Floats, y: float, error: float, quick_size: float, ri
     far = FAR_IN_SIZES * recent
     size, quick_size, rival_size = min(size, far), min(quick_size, far), min(rival_size, far)
     # Errors far above the quick filter's are not usual however long they have lasted.
-    usual = min(running[USUAL], 8 * running[QUICK_SIZE] ** 2)
-    bar = max(rival_size**2, USUAL_HANDICAP * usual, 1e-300)
+    usual = min(running[USUAL], 24 * running[QUICK_SIZE] ** 2)
     # Hum and drift move the level within the usual range of the noise, and are no change of system.
     wander = WANDER_IN_SDS * math.sqrt(usual)
     square = min(size, abs(error - min(max(running[RIVAL_LEVEL], -wander), wander))) ** 2
-    running[EVIDENCE] = max(running[EVIDENCE] + (square - bar) / (square + bar), 0.0)
+    running[SQUARE] += (square - running[SQUARE]) / SIZE_ROWS
+    gained = -1.0
+    if running[SQUARE] > GROWTH * usual + 1e-300:
+        gained = (square - RIVAL_HANDICAP * rival_size**2) / running[SQUARE]
+    running[EVIDENCE] = max(running[EVIDENCE] + min(max(gained, -2.0), 2.0), 0.0)
     capped = min(size**2, FAR_IN_SIZES**2 * running[USUAL]) if running[USUAL] else size**2
     running[USUAL] += (capped - running[USUAL]) * rate
     running[SIZE] += (size - running[SIZE]) / SIZE_ROWS
