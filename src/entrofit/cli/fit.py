@@ -1,5 +1,6 @@
 """`entrofit fit`."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -112,7 +113,10 @@ def _fields(result: Any, model: str) -> dict[str, Any]:
         }
     else:
         own = {
-            "coefficients": {"(intercept)": {"estimate": estimator.intercept_, "stderr": None}},
+            "coefficients": {
+                term.name: _slope(estimator, term.name) for term in estimator.terms_ if term.kind == "linear"
+            },
+            "mean": estimator.intercept_,
             "terms": main_table,
             "description_length": estimator.description_length_._asdict(),
         }
@@ -125,4 +129,14 @@ def _fields(result: Any, model: str) -> dict[str, Any]:
         "order": estimator.order_,
         "converged": estimator.model_.fit.converged,
         "outlier_rows": estimator.training_.labels[estimator.outliers_],
+    }
+
+
+def _slope(estimator: Any, name: str) -> dict[str, float]:
+    """A centred line's standard error grows by that of its slope with each unit away from the centre."""
+    curve = estimator.term_curve(name, level=math.erf(math.sqrt(0.5)))
+    width, stderrs = curve.grid[-1] - curve.grid[0], curve.high - curve.effect
+    return {
+        "estimate": (curve.effect[-1] - curve.effect[0]) / width,
+        "stderr": (stderrs[0] + stderrs[-1]) / width,
     }

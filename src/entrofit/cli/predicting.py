@@ -1,5 +1,6 @@
 """The columns that each kind of saved model adds to a table."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -39,18 +40,20 @@ def predicted_columns(
         if cells.has_nulls()
     ]
     frame.columns = [column.name for column in columns]
-    if not hasattr(estimator, "predict"):
-        return _density_columns(estimator, frame.to_series()), notes
-    added = {"prediction": estimator.predict(frame)}
     if hasattr(estimator, "predict_interval"):
-        added["lower"], added["upper"] = estimator.predict_interval(frame, level).T
+        lower, upper = estimator.predict_interval(frame, level).T
         notes.append(f"The columns lower and upper bound a {100 * level:g}% prediction interval.")
-    return added, notes
+        return {"prediction": estimator.predict(frame), "lower": lower, "upper": upper}, notes
+    if hasattr(estimator, "predict"):
+        return {"prediction": _where_complete(estimator.predict, frame)}, notes
+    functions = {"density": estimator.pdf, "cdf": estimator.cdf}
+    return {name: _where_complete(function, frame) for name, function in functions.items()}, notes
 
 
-def _density_columns(estimator: Any, cells: pl.Series) -> dict[str, Any]:
-    values, known = cells.fill_null(0).to_numpy(), cells.is_not_null().to_numpy()
-    return {
-        name: pl.Series(np.where(known, function(values), np.nan), nan_to_null=True)
-        for name, function in (("density", estimator.pdf), ("cdf", estimator.cdf))
-    }
+def _where_complete(function: Callable[[pl.DataFrame], Any], frame: pl.DataFrame) -> pl.Series:
+    """For models with no rule for a missing value: such a row's cell stays empty."""
+    complete = frame.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
+    results = np.full(len(frame), np.nan)
+    if complete.any():
+        results[complete.to_numpy()] = function(frame.filter(complete))
+    return pl.Series(results, nan_to_null=True)

@@ -4,7 +4,7 @@ from entrofit.design.cells import as_numbers
 from entrofit.design.encoding import encode, learn, refuse_infinite
 from entrofit.design.schema import MAX_LEVELS, MISSING_LEVEL, Column, Schema
 from entrofit.design.sources import Source, source_of
-from entrofit.design.terms import MAX_CELLS, MAX_TERMS, expand, term_names
+from entrofit.design.terms import MAX_CELLS, MAX_TERMS, expand, term_counts, term_names
 
 __all__ = [
     "MAX_CELLS",
@@ -20,5 +20,6 @@ __all__ = [
     "learn",
     "refuse_infinite",
     "source_of",
+    "term_counts",
     "term_names",
 ]

@@ -20,6 +20,11 @@ def term_names(schema: Schema) -> tuple[str, ...]:
     return tuple(names)
 
 
+def term_counts(schema: Schema) -> list[int]:
+    """How many columns of `expand` each input column becomes."""
+    return [len(column.levels) - 1 if column.kind == "category" else 1 for column in schema.columns]
+
+
 def expand(schema: Schema, values: NDArray[Any]) -> NDArray[Any]:
     """Replace each category by indicators of its levels after the first.
 
@@ -28,7 +33,7 @@ def expand(schema: Schema, values: NDArray[Any]) -> NDArray[Any]:
     """
     if not schema.has_categories:
         return values
-    widths = [len(column.levels) - 1 if column.kind == "category" else 1 for column in schema.columns]
+    widths = term_counts(schema)
     _refuse_oversize(schema, len(values), sum(widths))
     matrix = np.zeros((len(values), sum(widths)))
     start = 0

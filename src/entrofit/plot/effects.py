@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from entrofit.estimators.summary import cell_text
 from entrofit.plot.points import scatter, thinned, training_rows, training_values
 from entrofit.plot.style import FIT, OUTLIER, REFERENCE, SAMPLE, add_legend, labelled_axes, show_as, shown
-from entrofit.runtime import Floats
+from entrofit.runtime import Floats, Ints
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,8 +35,7 @@ def coefficients(fit: Any, *, level: float = 0.95, most: int = MOST_LINES, ax: A
     ax : matplotlib.axes.Axes, optional
     """
     low, high = fit.conf_int(level).T
-    with np.errstate(divide="ignore", invalid="ignore"):
-        chosen = np.sort(np.argsort(-np.abs(fit.coef_ / fit.stderr_), kind="stable")[:most])
+    chosen = np.sort(clearest_first(fit)[:most])
     values = np.array([fit.coef_, fit.least_squares_coef_, low, high])[:, chosen]
     sizes = np.fmax.reduce(np.abs(values))
     ours, theirs, low, high = values / np.where(sizes > 0, sizes, 1)
@@ -52,6 +51,12 @@ def coefficients(fit: Any, *, level: float = 0.95, most: int = MOST_LINES, ax: A
     figures.spines["right"].set_visible(False)
     ax.set_xticks([0])
     return add_legend(ax)
+
+
+def clearest_first(fit: Any) -> Ints:
+    """The positions of the coefficients, by how many standard errors they are away from 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.argsort(-np.abs(fit.coef_ / fit.stderr_), kind="stable")
 
 
 def term(fit: Any, name: str, X: Any = None, *, level: float = 0.95, ax: Axes | None = None) -> Axes:
@@ -130,6 +135,8 @@ def _surface(ax: Axes, curve: TermCurve, kinds: list[str], values: Floats | None
             # Levels come most frequent first.
             places.append(np.arange(min(len(grid), _MOST_CELL_LABELS)))
             effect = effect.take(places[-1], dimension)
+            if len(grid) > _MOST_CELL_LABELS:
+                axis.set_label_text(f"{axis.get_label_text()} ({_MOST_CELL_LABELS} of {len(grid):,} levels)")
             slant = {"rotation": 30, "ha": "right"} if dimension == 0 else {}
             axis.set_ticks(places[-1], list(map(shown, grid[places[-1]])), **slant)
         else:

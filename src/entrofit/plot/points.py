@@ -49,27 +49,26 @@ def thinned(positions: Ints, most: int = MOST_POINTS) -> Ints:
 def scatter(ax: Axes, x: Floats, y: Floats, outliers: Bools, *in_view: Floats) -> None:
     """Frame the ordinary rows and `in_view`. An outlier that would squeeze them is drawn at the edge."""
     known = np.isfinite(x)
-    everyone, gross = np.flatnonzero(known & ~outliers), np.flatnonzero(known & outliers)
-    bulk, marked = thinned(everyone), thinned(gross, _MOST_OUTLIERS)
-    size, opacity = (np.interp(len(bulk), [100, MOST_POINTS], ends) for ends in ([4.5, 2.5], [0.8, 0.4]))
-    dots: dict[str, Any] = {"linestyle": "", "markeredgewidth": 0, "rasterized": len(bulk) > 300}
-    label = _counted(len(bulk), len(everyone), "row")
-    ax.plot(
-        x[bulk], y[bulk], marker="o", ms=size, color=POINT, alpha=opacity, zorder=1.5, label=label, **dots
+    ordinary, gross = np.flatnonzero(known & ~outliers), np.flatnonzero(known & outliers)
+    size, opacity = (np.interp(len(ordinary), [100, MOST_POINTS], ends) for ends in ([4.5, 2.5], [0.8, 0.4]))
+
+    def draw(rows: Ints, heights: Floats, most: int, noun: str, **style: Any) -> Floats:
+        drawn = thinned(rows, most)
+        count = f"{len(drawn):,} of " * (len(drawn) < len(rows)) + f"{len(rows):,} "
+        label = count + noun.format("s" * (len(rows) != 1))
+        ax.plot(x[drawn], heights[drawn], ls="", mew=0, rasterized=len(drawn) > 300, label=label, **style)
+        return heights[drawn]
+
+    bulk = draw(
+        ordinary, y, MOST_POINTS, "row{}", marker="o", ms=size, color=POINT, alpha=opacity, zorder=1.5
     )
-    if not len(marked):
+    if not len(gross):
         return
-    framed = np.concatenate([y[bulk], *in_view])
+    framed = np.concatenate([bulk, *in_view])
     room = 1.5 * np.ptp(framed) or np.inf
-    heights = y[marked].clip(framed.min() - room, framed.max() + room)
-    sides = np.sign(y[marked] - heights)
-    labels = {0: _counted(len(marked), len(gross), "gross outlier"), 1: "further up", -1: "further down"}
-    for side, marker in ((0, "D"), (1, "^"), (-1, "v")):
-        here = sides == side
-        if side == 0 or here.any():
-            style = {"marker": marker, "ms": size + 1 + abs(side), "color": OUTLIER, "label": labels[side]}
-            ax.plot(x[marked][here], heights[here], **style, **dots)
-
-
-def _counted(shown: int, whole: int, noun: str) -> str:
-    return f"{shown:,} of " * (shown < whole) + f"{whole:,} {noun}{'s' * (whole != 1)}"
+    heights = y.clip(framed.min() - room, framed.max() + room)
+    sides = np.sign(y[gross] - heights[gross])
+    for side, marker, where in ((0, "D", ""), (1, "^", " further up"), (-1, "v", " further down")):
+        if len(rows := gross[sides == side]):
+            style = {"marker": marker, "ms": size + 1 + abs(side), "color": OUTLIER}
+            draw(rows, heights, _MOST_OUTLIERS, "gross outlier{}" + where, **style)

@@ -18,6 +18,7 @@ REFERENCE = "#555555"
 SAMPLE = "#c9d6e6"
 
 _LONGEST_NAME = 40
+_LETTERS_PER_INCH = 18
 
 
 def shown(name: object) -> str:
@@ -35,13 +36,16 @@ def labelled_axes(ax: Axes | None, x: str, y: str) -> Axes:
 
         ax = pyplot.figure(layout="constrained").add_subplot()
     ax.set(xlabel=x, ylabel=y)
-    ax.locator_params(axis="x", nbins=max(4, round(ax.bbox.width / ax.figure.dpi * 1.2)))
+    ax.locator_params(axis="x", nbins=max(5, round(ax.bbox.width / ax.figure.dpi * 1.4)), steps=[1, 2, 5, 10])
     return ax
 
 
 def add_legend(ax: Axes) -> Axes:
     """Above the axes, where it hides nothing."""
-    columns = 4 if sum(map(len, ax.get_legend_handles_labels()[1])) < 60 else 2
+    labels = ax.get_legend_handles_labels()[1]
+    letters = _LETTERS_PER_INCH * ax.bbox.width / ax.figure.dpi
+    lengths = [len(label) + 6 for label in labels]
+    columns = len(labels) if sum(lengths) < letters else max(1, int(letters // max(lengths)))
     ax.legend(
         loc="lower right",
         bbox_to_anchor=(1, 1),

@@ -5,22 +5,31 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from entrofit.design import Column
+from entrofit.estimators.summary import printable
+from entrofit.plot.effects import clearest_first
 from entrofit.tables import Dataset, some
 
 _MOST_EFFECTS = 3
 
 
-def density_headlines(fit: Any, dataset: Dataset) -> Iterator[str]:
+def density_headlines(fit: Any, dataset: Dataset) -> Iterator[Markup]:
     quantiles = fit.ppf([0.05, 0.25, 0.5, 0.75, 0.95])
-    detail = np.diff(quantiles)[1:3].sum() / 10
+    detail = (quantiles[3] - quantiles[1]) / 10
     least, lower, median, upper, most = (_figure(quantile, detail) for quantile in quantiles)
-    yield f"The median of {dataset.target.name} is {median}."
-    yield f"Half of the values lie between {lower} and {upper}, and nine in ten between {least} and {most}."
+    yield _sentence("The median of <b>{}</b> is {}.", dataset.target.name, median)
+    yield _sentence(
+        "Half of the values lie between {} and {}, and nine in ten between {} and {}.",
+        lower,
+        upper,
+        least,
+        most,
+    )
 
 
-def regression_headlines(fit: Any, dataset: Dataset, level: float) -> Iterator[str]:
+def regression_headlines(fit: Any, dataset: Dataset, level: float) -> Iterator[Markup]:
     yield from _terms(fit) if hasattr(fit, "terms_") else _coefficients(fit, level)
     weights = None if dataset.weights is None else dataset.weights.to_numpy()
 
@@ -28,73 +37,72 @@ def regression_headlines(fit: Any, dataset: Dataset, level: float) -> Iterator[s
         return float(np.quantile(values, 0.5, method="inverted_cdf", weights=weights))
 
     observed = dataset.target.to_numpy()
-    ours, flat = median(np.abs(fit.training_.residuals)), median(np.abs(observed - median(observed)))
-    yield (
-        f"The fit typically misses {dataset.target.name} by {_figure(ours)} (the median error). "
-        f"Guessing the same value for every row misses by {_figure(flat)}."
+    yield _sentence(
+        "On these rows the fit typically misses by {} (the median error). One guess for all would miss by {}.",
+        _figure(median(np.abs(fit.training_.residuals))),
+        _figure(median(np.abs(observed - median(observed)))),
     )
 
 
-def _coefficients(fit: Any, level: float) -> Iterator[str]:
+def _coefficients(fit: Any, level: float) -> Iterator[Markup]:
     target, columns = fit.model_.target, fit.model_.schema.columns
     changes = [change for column in columns for change in _changes(column)]
     low, high = fit.conf_int(level).T
     clear = (low > 0) | (high < 0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ranked = [at for at in np.argsort(-np.abs(fit.coef_ / fit.stderr_), kind="stable") if clear[at]]
-    if not ranked:
-        yield f"No feature shows a clear straight-line effect on {target}."
+    if not clear.any():
+        yield _sentence("No feature shows a clear straight-line effect on <b>{}</b>.", target)
         return
-    for rank, at in enumerate(ranked[:_MOST_EFFECTS]):
-        least, size, most = (
-            _figure(value, (high[at] - low[at]) / 2)
-            for value in np.sort(np.abs([low[at], fit.coef_[at], high[at]]))
-        )
+    for rank, at in enumerate([at for at in clearest_first(fit) if clear[at]][:_MOST_EFFECTS]):
+        sizes = np.sort(np.abs([low[at], fit.coef_[at], high[at]]))
+        least, size, most = (_figure(value, (high[at] - low[at]) / 2) for value in sizes)
+        direction = "higher" if fit.coef_[at] > 0 else "lower"
         proviso = ", the other features being equal" * (rank == 0 and len(columns) > 1)
-        yield (
-            f"{target} is {size} {'higher' if fit.coef_[at] > 0 else 'lower'} "
-            f"{changes[at]}{proviso} ({100 * level:g}% interval: {least} to {most})."
-        )
+        interval = f"{proviso} ({100 * level:g}% interval: {least} to {most})."
+        yield _sentence("<b>{}</b> is {} {} ", target, size, direction) + _sentence(*changes[at]) + interval
     if not clear.all():
-        yield f"The data leaves the direction open for {some(list(fit.term_names_[~clear]))}."
+        yield _sentence("The data leaves the direction open for {}.", some(list(fit.term_names_[~clear])))
 
 
-def _changes(column: Column) -> list[str]:
-    """What each of the column's coefficients compares."""
+def _changes(column: Column) -> list[tuple[str, ...]]:
+    """What each of the column's coefficients compares, as the arguments of `_sentence`."""
     if column.kind == "category":
-        return [
-            f"where {column.name} is {level} rather than {column.levels[0]}" for level in column.levels[1:]
-        ]
-    return [f"for each {'later day' if column.kind == 'date' else 'extra unit'} of {column.name}"]
+        form = "where <b>{}</b> is {} rather than {}"
+        return [(form, column.name, level, column.levels[0]) for level in column.levels[1:]]
+    return [("for each {} of <b>{}</b>", "later day" if column.kind == "date" else "extra unit", column.name)]
 
 
-def _terms(fit: Any) -> Iterator[str]:
+def _terms(fit: Any) -> Iterator[Markup]:
     target = fit.model_.target
+    if not fit.terms_:
+        yield _sentence("No feature explains <b>{}</b> better than chance would.", target)
     for term in fit.terms_[:_MOST_EFFECTS]:
-        curve = fit.term_curve(term.name)
+        curve, column = fit.term_curve(term.name), fit.model_.schema.columns[term.columns[0]]
         if len(curve.features) == 2:
-            yield "The effect of {} on {target} depends on {}.".format(*curve.features, target=target)
-            continue
-        column = fit.model_.schema.columns[term.columns[0]]
-        ends = [curve.effect.argmax(), curve.effect.argmin()]
-        if ends[0] == ends[1]:
-            yield f"{target} depends on whether {column.name} is missing."
-            continue
-        top, bottom = (_value(place, column, curve.grid) for place in curve.grid[ends])
-        yield (
-            f"{target} is highest where {column.name} is {top}, and {_figure(np.ptp(curve.effect))} lower "
-            f"where it is {bottom}."
-        )
+            form = "The effect of <b>{1}</b> on <b>{0}</b> depends on <b>{2}</b>."
+            yield _sentence(form, target, *curve.features)
+        elif term.kind == "missing":
+            yield _sentence("<b>{}</b> depends on whether <b>{}</b> is missing.", target, column.name)
+        else:
+            top, bottom = (
+                _place(column, curve.grid, at) for at in (curve.effect.argmax(), curve.effect.argmin())
+            )
+            form = "<b>{}</b> is highest where <b>{}</b> is {}, and {} lower where it is {}."
+            yield _sentence(form, target, column.name, top, _figure(np.ptp(curve.effect)), bottom)
 
 
-def _value(place: Any, column: Column, grid: Any) -> str:
+def _place(column: Column, grid: Any, at: int) -> str:
     if column.kind == "date":
-        return str(np.datetime64(int(place), "D"))
-    return str(place) if column.kind == "category" else _figure(place, np.ptp(grid) / 10)
+        return str(np.datetime64(int(grid[at]), "D"))
+    return str(grid[at]) if column.kind == "category" else _figure(grid[at], np.ptp(grid) / 10)
+
+
+def _sentence(form: str, *texts: str) -> Markup:
+    """`form` is HTML, and the `texts` are escaped."""
+    return Markup(form).format(*map(printable, texts))
 
 
 def _figure(value: float, detail: float = 0.0) -> str:
-    """To the second digit of `detail`, or else to three digits."""
+    """To the second digit of `detail`, or else to three digits. Four digits get no comma: they may be a year."""
     size = max(detail or abs(value) / 10, abs(value) * 1e-10)
     rounded = round(float(value), 1 - math.floor(math.log10(size))) if size else 0
-    return f"{rounded:,.12g}"
+    return f"{rounded:{',' * (abs(rounded) >= 1e4)}.12g}"

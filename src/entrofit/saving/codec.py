@@ -1,6 +1,7 @@
 """Trees of frozen dataclasses to JSON values and back, building only classes from a given list."""
 
 import math
+from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -11,6 +12,8 @@ import numpy as np
 
 _DTYPES = ("bool", "float32", "float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)))
 _NOT_FINITE = ("nan", "inf", "-inf")
+# Short arrays stay readable. Long ones take half the space and a fraction of the time as bytes.
+_MOST_LISTED = 1_000
 
 
 def class_name(cls: type) -> str:
@@ -32,10 +35,13 @@ def encode(value: Any, classes: Mapping[str, type]) -> Any:
         # The order in memory decides how a product rounds.
         order: Literal["C", "F"] = "F" if value.flags.fnc else "C"
         flat = value.ravel(order)
+        head = {"@array": value.dtype.name, "shape": list(value.shape), "order": order}
+        if flat.size > _MOST_LISTED:
+            return {**head, "base64": b64encode(flat.astype(flat.dtype.newbyteorder("<")).data).decode()}
         items = flat.tolist()
         for position in np.flatnonzero(~np.isfinite(flat)):
             items[position] = repr(items[position])
-        return {"@array": value.dtype.name, "shape": list(value.shape), "order": order, "values": items}
+        return {**head, "values": items}
     cls: type = type(value)
     if classes.get(name := class_name(cls)) is cls:
         parts = {field: encode(getattr(value, field), classes) for field in _field_types(cls)}
@@ -54,6 +60,11 @@ def decode(item: Any, classes: Mapping[str, type]) -> Any:
             dtype in _DTYPES and set(map(type, values)) <= {float, int, bool, str}
         ):
             return np.array(values, dtype).reshape(shape, order=order)
+        case {"@array": dtype, "shape": list(shape), "order": "C" | "F" as order, "base64": str(text)} if (
+            dtype in _DTYPES
+        ):
+            flat = np.frombuffer(b64decode(text, validate=True), np.dtype(dtype).newbyteorder("<"))
+            return flat.astype(dtype).reshape(shape, order=order)
         case {"@class": str(name), **parts} if name in classes:
             return _built(classes[name], {str(field): decode(part, classes) for field, part in parts.items()})
         case dict():

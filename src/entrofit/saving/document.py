@@ -14,7 +14,7 @@ from entrofit.saving.atomic import write_atomically
 from entrofit.saving.codec import class_name, decode, encode
 
 FORMAT_VERSION = 1
-MAX_BYTES = 256 * 2**20
+MAX_BYTES = 512 * 2**20
 
 _FORMAT = "entrofit model"
 _ESTIMATORS = ("MEERegressor", "MinimumComplexityDensity", "MinimumComplexityRegressor", "OnlineMEERegressor")
