@@ -127,7 +127,7 @@ def _levels(ax: Axes, curve: TermCurve, band: str) -> Axes:
 
 
 def _surface(ax: Axes, curve: TermCurve, kinds: list[str], values: Floats | None, label: str) -> Axes:
-    effect, places = curve.effect, []
+    effect, places = curve.effect, list[NDArray[Any]]()
     for dimension, (axis, grid, kind) in enumerate(
         zip((ax.xaxis, ax.yaxis), curve.grids, kinds, strict=True)
     ):
@@ -137,7 +137,7 @@ def _surface(ax: Axes, curve: TermCurve, kinds: list[str], values: Floats | None
             effect = effect.take(places[-1], dimension)
             if len(grid) > _MOST_CELL_LABELS:
                 axis.set_label_text(f"{axis.get_label_text()} ({_MOST_CELL_LABELS} of {len(grid):,} levels)")
-            slant = {"rotation": 30, "ha": "right"} if dimension == 0 else {}
+            slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if dimension == 0 else {}
             axis.set_ticks(places[-1], list(map(shown, grid[places[-1]])), **slant)
         else:
             places.append(np.linspace(grid[0], grid[-1], 100))

@@ -38,7 +38,7 @@ def regression_headlines(fit: Any, dataset: Dataset, level: float) -> Iterator[M
 
     observed = dataset.target.to_numpy()
     yield _sentence(
-        "On these rows the fit typically misses by {} (the median error). One guess for all would miss by {}.",
+        "On these rows the fit typically misses by {} (the median error). One guess for all misses by {}.",
         _figure(median(np.abs(fit.training_.residuals))),
         _figure(median(np.abs(observed - median(observed)))),
     )
@@ -102,7 +102,7 @@ def _sentence(form: str, *texts: str) -> Markup:
 
 
 def _figure(value: float, detail: float = 0.0) -> str:
-    """To the second digit of `detail`, or else to three digits. Four digits get no comma: they may be a year."""
+    """To the second digit of `detail`, or else to three. Four digits may be a year, so get no comma."""
     size = max(detail or abs(value) / 10, abs(value) * 1e-10)
     rounded = round(float(value), 1 - math.floor(math.log10(size))) if size else 0
     return f"{rounded:{',' * (abs(rounded) >= 1e4)}.12g}"

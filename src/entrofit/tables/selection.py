@@ -157,7 +157,7 @@ def _mostly_missing(column: TypedColumn, target: pl.Series) -> bool:
 def _rows_with(
     frame: pl.DataFrame, rows: pl.Series, names: list[str]
 ) -> tuple[pl.DataFrame, pl.Series, list[str]]:
-    notes = []
+    notes: list[str] = []
     for name in names:
         if not frame[name].count():
             where = " in the rows that have the other columns" * bool(notes)
