@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from entrofit.density.partition import shortest_partition
 from entrofit.density.recording import Recording, read_recording
-from entrofit.density.tally import checked_sample, tally
+from entrofit.density.tally import Tally, checked_sample, tally
 from entrofit.runtime import Floats
 
 
@@ -40,9 +40,18 @@ def histogram(x: ArrayLike, *, weights: ArrayLike | None = None) -> tuple[Floats
     return counts / sample.total / np.diff(edges), edges
 
 
+def _widened_ends(sample: Tally, edges: Floats) -> Floats:
+    """The density goes on past the last value, by a median of log 2 spacings. It is not taken past zero."""
+    ends, counts = edges[[0, -1]], np.diff(np.append(sample.count_below(edges[:-1]), sample.total))
+    outwards = np.array([-1, 1]) * np.log(2) * (np.diff(edges) / np.maximum(counts, 1))[[0, -1]]
+    return np.where(np.sign(ends + outwards) == np.sign(ends), ends + outwards, ends / 2)
+
+
 def _edges(recording: Recording) -> Floats:
     bulk, far = recording.bulk, recording.far.values
     edges = shortest_partition(bulk)
+    if not bulk.step and not len(recording.atoms.values):
+        edges[[0, -1]] = _widened_ends(bulk, edges)
     # A bin of no width could not be drawn, so atoms get a hundredth of the central range.
     lower, upper = bulk.values[np.searchsorted(bulk.cumulative[1:], np.array([0.02, 0.98]) * bulk.total)]
     width = max((upper - lower) / 100, bulk.step) or edges[-1] - edges[0]
@@ -51,9 +60,9 @@ def _edges(recording: Recording) -> Floats:
     for atom in recording.atoms.values:
         half = max(width / 2, 1e-15 * abs(atom))
         start, end = atom - half, atom + half
-        if not bulk.step and atom < bulk.values[0]:
+        if not bulk.step and atom <= bulk.values[0]:
             start, end = atom, atom + 2 * half
-        elif not bulk.step and atom > bulk.values[-1]:
+        elif not bulk.step and atom >= bulk.values[-1]:
             start, end = atom - 2 * half, atom
         edges = np.union1d(edges[(edges < start - half / 2) | (edges > end + half / 2)], [start, end])
     if len(far) and far[-1] > edges[-1]:

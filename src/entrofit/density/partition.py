@@ -1,78 +1,104 @@
-"""The irregular histogram with the shortest code, by dynamic programming."""
+"""The irregular histogram with the shortest code.
+
+Dynamic programming finds the likeliest partition at each of several prices per bin. Of those, the one
+with the shortest code wins.
+"""
 
 import math
 
 import numpy as np
+from scipy.special import gammaln
 
-from entrofit.coding import BITS_PER_NAT, composition_bits, subset_bits, universal_bits
+from entrofit.coding import (
+    BITS_PER_NAT,
+    choice_bits,
+    composition_bits,
+    count_bits,
+    subset_bits,
+    universal_bits,
+)
 from entrofit.density.tally import Tally
 from entrofit.runtime import Floats, Ints, compiled, kernel_input
 
 _MOST_CANDIDATES = 700
-
-
-@compiled
-def bin_nats(count: float, width: float) -> float:
-    """A bin's share of the code for which rows fall in it, and where."""
-    return count * math.log(width) - math.lgamma(count + 1)
-
-
-@compiled
-def best_predecessors(edges: Floats, below: Floats, price: float, previous: Ints) -> None:
-    """For each edge, the one before it in the cheapest partition up to there, at `price` nats a bin."""
-    cost = np.zeros(len(edges))
-    for end in range(1, len(edges)):
-        cost[end] = np.inf
-        for start in range(end):
-            total = cost[start] + price + bin_nats(below[end] - below[start], edges[end] - edges[start])
-            if total < cost[end]:
-                cost[end], previous[end] = total, start
-
-
-def layout_bits(bins: int, cells: int, rows: float) -> float:
-    """Bits for the number of bins, their edges among those of `cells` cells, and their counts."""
-    return universal_bits(bins) + subset_bits(bins - 1, cells - 1) + composition_bits(round(rows), bins)
-
-
-def cheapest_edges(edges: Floats, below: Floats, price: float) -> Ints:
-    previous = np.zeros(len(edges), dtype=np.int64)
-    best_predecessors(kernel_input(edges), kernel_input(below), price, previous)
-    chosen = [len(edges) - 1]
-    while chosen[-1]:
-        chosen.append(previous[chosen[-1]])
-    return np.array(chosen[::-1])
+_MOST_SHARPENED = 24
+_PRICES = np.array([2.5, 3, 3.5, 4.2, 5, 6.5, 9, 14, 30])
+_SPREADS = 0.5 ** np.arange(8)
 
 
 def shortest_partition(sample: Tally) -> Floats:
     """Edges from one end of the sample to the other."""
     edges = _candidate_edges(sample)
-    rows, cells = sample.total, len(edges) - 1
-    bins = min(rows ** (1 / 3), cells / 2)
-    best_bits, best = np.inf, sample.ends
-    # The price of one more bin depends on how many there are, so the two are settled in turn.
-    for sweep in range(4):
-        below = np.append(sample.count_below(edges[:-1]), rows)
-        price = math.log(max(cells / bins - 1, 1)) + math.log(rows / bins + 1) + 1 / bins
-        chosen = cheapest_edges(edges, below, price)
-        settled, bins = abs(len(chosen) - 1 - bins) < 0.15 * bins, len(chosen) - 1
-        nats = sum(map(bin_nats, np.diff(below[chosen]), np.diff(edges[chosen])))
-        bits = layout_bits(bins, max(cells, bins), rows) + nats * BITS_PER_NAT
-        if bits < best_bits:
-            best_bits, best = bits, edges[chosen]
-        sharper = _sharper_cuts(sample, edges, chosen) if sweep < 3 else []
-        if settled and not sharper:
+    cells, prices = len(edges) - 1, _PRICES
+    for sweep in range(3):
+        below = np.append(sample.count_below(edges[:-1]), sample.total)
+        options = cheapest_partitions(edges, below, prices)
+        bits = [histogram_bits(np.diff(below[one]), np.diff(edges[one]), cells) for one in options]
+        best = int(np.argmin(bits))
+        sharper = _sharper_cuts(sample, edges, options[best]) if sweep < 2 else []
+        if not sharper:
             break
-        edges = np.union1d(edges, sharper)
-    return best
+        edges, prices = np.union1d(edges, sharper), prices[max(best - 1, 0) : best + 3]
+    return edges[options[best]]
+
+
+def cheapest_partitions(edges: Floats, below: Floats, prices: Floats) -> list[Ints]:
+    """For each price in nats a bin, the edges that minimise the total price less the log-likelihood."""
+    previous = np.zeros((len(prices), len(edges)), dtype=np.int64)
+    _link_edges(kernel_input(edges), kernel_input(below), prices, np.zeros(previous.shape), previous)
+    partitions = []
+    for links in previous:
+        chosen = [len(edges) - 1]
+        while chosen[-1]:
+            chosen.append(links[chosen[-1]])
+        partitions.append(np.array(chosen[::-1]))
+    return partitions
+
+
+@compiled
+def _link_edges(edges: Floats, below: Floats, prices: Floats, cost: Floats, previous: Ints) -> None:
+    """For each price and edge, the cheapest partition up to there: its cost and its last edge but one."""
+    first = 0
+    for end in range(1, len(edges)):
+        for option in range(len(prices)):
+            cost[option, end] = np.inf
+        is_needed = False
+        for start in range(first, end):
+            count = below[end] - below[start]
+            nats = count * (math.log(edges[end] - edges[start]) - math.log(count + 1e-9))
+            for option in range(len(prices)):
+                total = cost[option, start] + nats + prices[option]
+                if total < cost[option, end]:
+                    cost[option, end], previous[option, end] = total, start
+        # Splitting a bin never lowers the likelihood, so a start that is a whole price behind stays behind.
+        count = below[end] - below[first]
+        nats = count * (math.log(edges[end] - edges[first]) - math.log(count + 1e-9))
+        for option in range(len(prices)):
+            is_needed |= cost[option, first] + nats <= cost[option, end]
+        first += not is_needed
+
+
+def histogram_bits(counts: Floats, widths: Floats, cells: int) -> float:
+    """The code length of the number of bins, their edges among those of `cells` cells, and the rows.
+
+    The counts are sent all at once, or each from the height of the bin before it if that is shorter.
+    """
+    bins, rows = len(counts), counts.sum()
+    guesses = np.minimum((counts[:-2] + 0.5) / widths[:-2] * widths[1:-1], rows) + 0.5
+    chained = count_bits(counts[1:-1], guesses, _SPREADS[:, None]).sum(axis=1).min()
+    chained += math.log2(rows + 1) + choice_bits(len(_SPREADS))
+    layout = universal_bits(bins) + subset_bits(bins - 1, max(cells, bins) - 1)
+    layout += min(chained, composition_bits(round(rows), bins)) + choice_bits(2)
+    return layout + (gammaln(rows + 1) - gammaln(counts + 1).sum() + counts @ np.log(widths)) * BITS_PER_NAT
 
 
 def _candidate_edges(sample: Tally) -> Floats:
-    number = int(min(30 + 2 * math.sqrt(sample.total), _MOST_CANDIDATES))
+    number = int(min(10 + math.sqrt(sample.total), _MOST_CANDIDATES))
     size = len(sample.values)
     ranks = np.arange(1, size) if size <= number else sample.spread_ranks(number)
     # Equal counts leave sparse stretches and gaps with few cuts; equal widths fill those in.
     outer = size // 1000
-    even = np.linspace(sample.values[outer], sample.values[size - 1 - outer], number // 3)
+    even = np.linspace(sample.values[outer], sample.values[size - 1 - outer], number // 2)
     ranks = np.concatenate([ranks, np.searchsorted(sample.values, even[1:-1])])
     return np.union1d(sample.cuts_before(ranks), sample.ends)
 
@@ -80,11 +106,14 @@ def _candidate_edges(sample: Tally) -> Floats:
 def _sharper_cuts(sample: Tally, edges: Floats, chosen: Ints) -> list[float]:
     """Places between the candidates where a cut saves more than its finer position costs."""
     below = np.append(sample.count_below(edges[:-1]), sample.total)
-    roots = np.sqrt(np.diff(below[chosen]) / np.diff(edges[chosen]))
-    # About the most nats that moving a cut as far as the next candidate could save.
-    stakes = np.diff(roots) ** 2 * (edges[chosen[1:-1] + 1] - edges[chosen[1:-1] - 1])
+    # At a jump, the cells just beyond a cut's own two differ as much as the bins do. On a slope they don't.
+    inner, roots = chosen[1:-1], np.pad(np.sqrt(np.diff(below) / np.diff(edges)), 1, "edge")
+    between_bins = np.diff(np.sqrt(np.diff(below[chosen]) / np.diff(edges[chosen]))) ** 2
+    stakes = np.minimum(between_bins, (roots[inner + 2] - roots[inner - 1]) ** 2)
+    stakes *= edges[inner + 1] - edges[inner - 1]
+    likeliest = np.argsort(-stakes)[: min(np.count_nonzero(stakes > 1.5), _MOST_SHARPENED)]
     found = []
-    for before, at, after in chosen[np.flatnonzero(stakes > 1.5)[:, None] + np.arange(3)]:
+    for before, at, after in chosen[likeliest[:, None] + np.arange(3)]:
         start, end = edges[before], edges[after]
         first, last = np.searchsorted(sample.values, edges[[at - 1, at + 1]])
         every = (last - first) // 256 + 1
