@@ -1,6 +1,5 @@
 """`entrofit study`: run the papers' results as experiments."""
 
-import math
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +18,7 @@ SUMMARIES = {
     "proposition-2-kl": "So can a density's Kullback-Leibler divergence.",
     "proposition-3": "Charging for a function's behaviour repairs that.",
 }
+NARROWEST, WIDEST = 1e-6, 1e6
 _LISTING = "\b\nStudies:\n" + "\n".join(f"  {name:18}{summary}" for name, summary in SUMMARIES.items())
 
 
@@ -49,8 +49,8 @@ def study(
     """
     if bandwidth is not None and not name.startswith("theorem"):
         raise click.UsageError("--bandwidth needs one of the four studies named theorem-*.")
-    if bandwidth is not None and not 0 < bandwidth < math.inf:
-        raise click.BadParameter("give a finite number above 0.", param_hint="--bandwidth")
+    if bandwidth is not None and not NARROWEST <= bandwidth <= WIDEST:
+        raise click.BadParameter(f"give a number from {NARROWEST:g} to {WIDEST:g}.", param_hint="--bandwidth")
     out.mkdir(parents=True, exist_ok=True)
 
     from rich.console import Console

@@ -25,6 +25,8 @@ from entrofit.theory.limits import check_positive
 
 # As a share of the variance of Y, so that bits still cost something in data without noise.
 LEAST_NOISE_VARIANCE = 1e-9
+# Fourth powers must not overflow.
+LARGEST_VALUE = 1e50
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def practical_estimate(family: FamilyLike, x: ArrayLike, y: ArrayLike) -> Estima
     center, scale = float(rows.y.mean()), float(rows.y.std()) if np.ptp(rows.y) else 1.0
     standard = (rows.y - center) / scale
     steps = np.diff(standard[np.argsort(rows.x, kind="stable")])
-    noise_variance = max(steps @ steps / (2 * max(len(steps), 1)), LEAST_NOISE_VARIANCE)
+    noise_variance = max(float(steps @ steps) / (2 * max(len(steps), 1)), LEAST_NOISE_VARIANCE)
     squares = standard**2
     allowance = math.exp(log_complexity(squares.mean(), np.mean(squares**2)))
     best = regression_estimate(family, rows.x, standard, Penalty(noise_variance / BITS_PER_NAT, allowance))
@@ -138,6 +140,9 @@ def _sample(name: str, values: ArrayLike, flat: bool) -> Floats:
         raise ValueError(
             f"{name} must hold one value for each of one or more rows, but has shape {array.shape}."
         )
-    if not np.isfinite(array).all():
-        raise ValueError(f"{name} must be finite, but row {np.argwhere(~np.isfinite(array))[0, 0]} is not.")
+    if not (usable := np.abs(array) < LARGEST_VALUE).all():
+        row = np.argwhere(~usable)[0, 0]
+        raise ValueError(
+            f"{name} must be finite and smaller than {LARGEST_VALUE:g}, but row {row} is {array[row]}."
+        )
     return array

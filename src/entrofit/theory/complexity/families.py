@@ -68,13 +68,13 @@ class ListedFamily(RegressionFamily, DensityFamily):
     """
 
     def __init__(self, members: Iterable[tuple[Any, float]], max_bits: float = math.inf) -> None:
+        if isinstance(members, Family):
+            # Its members may come in any order, and its size is known without listing them.
+            _check_size(np.exp2(np.minimum(members.lengths().log_counts, 64)).sum())
+            members = sorted(members, key=lambda member: member.bits)
         short = takewhile(lambda member: not member.bits > max_bits, (Member(*pair) for pair in members))
         self.members = tuple(islice(short, MOST_LISTED + 1))
-        if len(self.members) > MOST_LISTED:
-            raise ValueError(
-                f"A listed family holds at most {MOST_LISTED:,} members. "
-                "Cut an endless one with ListedFamily(members, max_bits=...)."
-            )
+        _check_size(len(self.members))
         if not self.members:
             raise ValueError("The family has no member. A generator can be read only once.")
         for position, (_, bits) in enumerate(self.members):
@@ -92,6 +92,14 @@ class ListedFamily(RegressionFamily, DensityFamily):
 
     def density_shortlist(self, x: Floats) -> Iterable[Member]:
         return self
+
+
+def _check_size(members: float) -> None:
+    if members > MOST_LISTED:
+        raise ValueError(
+            f"A listed family holds at most {MOST_LISTED:,} members. Lower a built-in family's limits, "
+            "or cut an endless iterable with ListedFamily(members, max_bits=...)."
+        )
 
 
 FamilyLike = Family | Iterable[tuple[Any, float]]

@@ -129,3 +129,6 @@ class HistogramFamily(DensityFamily):
 
     def density_shortlist(self, x: Floats) -> list[Member]:
         return [cheapest_histogram(self.problems(x))]
+
+
+STRONG_TAIL_HISTOGRAMS = HistogramFamily(strong_tail=True)

@@ -16,7 +16,7 @@ from entrofit.theory.complexity.families import (
     bin_of,
 )
 from entrofit.theory.complexity.penalties import Penalty
-from entrofit.theory.complexity.steps import StepFamily, Steps
+from entrofit.theory.complexity.steps import STRONG_TAIL_STEPS, StepFamily, Steps
 from entrofit.theory.limits import check_whole
 
 
@@ -36,7 +36,7 @@ class ShuffledSteps(RegressionFamily):
     Smooth functions get long codewords, and jagged ones short. The search is as exact as that of `base`.
     """
 
-    base: StepFamily = StepFamily(strong_tail=True)  # noqa: RUF009 (it is frozen)
+    base: StepFamily = STRONG_TAIL_STEPS
     depth: int = 5
     seed: int = 0
 

@@ -102,7 +102,7 @@ class BlockProblem(NamedTuple):
                 return cost, values
             values[position] = moved[direction, position]
 
-    def _rounded_means(self, ridge: ArrayLike = 0.0) -> Floats:
+    def _rounded_means(self, ridge: Floats | float = 0.0) -> Floats:
         return self.block.nearest(self.sums / np.maximum(self.counts + ridge, 1e-300))
 
     def _losses(self, values: Floats) -> Floats:
@@ -174,3 +174,6 @@ class StepFamily(RegressionFamily):
 
     def shortlist(self, rows: Rows, penalty: Penalty) -> list[Member]:
         return [cheapest_steps(self.problems(rows), penalty)]
+
+
+STRONG_TAIL_STEPS = StepFamily(strong_tail=True)

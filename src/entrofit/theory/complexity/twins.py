@@ -24,13 +24,20 @@ from entrofit.theory.complexity.families import (
     bin_of,
 )
 from entrofit.theory.complexity.histograms import (
+    STRONG_TAIL_HISTOGRAMS,
     Histogram,
     HistogramFamily,
     HistogramProblem,
     cheapest_histogram,
 )
 from entrofit.theory.complexity.penalties import Penalty
-from entrofit.theory.complexity.steps import BlockProblem, StepFamily, Steps, cheapest_steps
+from entrofit.theory.complexity.steps import (
+    STRONG_TAIL_STEPS,
+    BlockProblem,
+    StepFamily,
+    Steps,
+    cheapest_steps,
+)
 
 
 def hidden_width(k: float) -> float:
@@ -105,7 +112,7 @@ class _Twins(Family):
 class SpikedSteps(_Twins, RegressionFamily):
     """Step functions and their spiked twins: the family of Proposition 2."""
 
-    base: StepFamily = StepFamily(strong_tail=True)  # noqa: RUF009 (it is frozen)
+    base: StepFamily = STRONG_TAIL_STEPS
 
     def __iter__(self) -> Iterator[Member]:
         return self._pairs(Spiked)
@@ -128,7 +135,7 @@ class SpikedSteps(_Twins, RegressionFamily):
 class HoledHistograms(_Twins, DensityFamily):
     """Step densities and their twins with a hole: the Kullback-Leibler analogue of Proposition 2."""
 
-    base: HistogramFamily = HistogramFamily(strong_tail=True)  # noqa: RUF009 (it is frozen)
+    base: HistogramFamily = STRONG_TAIL_HISTOGRAMS
 
     def __iter__(self) -> Iterator[Member]:
         return self._pairs(Holed)
@@ -160,7 +167,7 @@ def _spiked_problem(problem: BlockProblem, rows: Rows) -> BlockProblem:
 
 def _holed_problem(problem: HistogramProblem, x: Floats) -> HistogramProblem:
     k = problem.bits
-    inside = np.count_nonzero(x < hidden_width(k))
+    inside = int(np.count_nonzero(x < hidden_width(k)))
     counts = _less_in_first_bin(problem.counts, inside)
     nats = inside * k**6 - counts[0] * _log_refill(k, len(counts))
     return problem._replace(counts=counts, fixed_bits=BITS_PER_NAT * nats)

@@ -79,7 +79,7 @@ class RegressionModel:
             for start in range(0, len(first.values), step):
                 shifts = second.values - first.values[start : start + step, None]
                 overlaps = first.noise.overlap(second.noise, shifts)
-                potential += first.masses[start : start + step] @ overlaps @ second.masses
+                potential += float(first.masses[start : start + step] @ overlaps @ second.masses)
         return -math.log(potential)
 
     def smoothed_entropy(self, function: Function, bandwidth: float) -> float:

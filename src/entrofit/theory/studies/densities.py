@@ -9,7 +9,7 @@ from scipy import stats
 from entrofit.runtime import Floats
 from entrofit.theory.complexity.estimators import density_estimate
 from entrofit.theory.complexity.families import DensityFamily
-from entrofit.theory.complexity.histograms import HistogramFamily
+from entrofit.theory.complexity.histograms import STRONG_TAIL_HISTOGRAMS, HistogramFamily
 from entrofit.theory.complexity.twins import Holed, HoledHistograms
 from entrofit.theory.integrals import kullback_leibler, l1_distance
 from entrofit.theory.studies.measurements import Curves, Trial
@@ -43,14 +43,13 @@ def _trial(family: DensityFamily, truth: Any, *measures: str) -> Trial:
     return run
 
 
-def barron_cover(family: DensityFamily | None = None) -> Study:
-    chosen = family or HistogramFamily(strong_tail=True)
+def barron_cover(family: DensityFamily = STRONG_TAIL_HISTOGRAMS) -> Study:
     truths = {"1/2 + x": Ramp(), "Beta(2, 5)": stats.beta(2, 5), "triangle": stats.triang(1 / 3)}
 
     def draw_fits(ax: Axes, curves: Curves, seed: int) -> None:
         truth = truths["Beta(2, 5)"]
         x = truth.rvs(size=100_000, random_state=np.random.default_rng(seed))
-        fits = {f"n = {n:,}": density_estimate(chosen, x[:n]).function for n in (1000, 100_000)}
+        fits = {f"n = {n:,}": density_estimate(family, x[:n]).function for n in (1000, 100_000)}
         draw_functions(ax, np.linspace(0, 1, 1000), fits, truth.pdf)
         ax.set(title="Fits to Beta(2, 5)", ylabel="density")
 
@@ -59,22 +58,20 @@ def barron_cover(family: DensityFamily | None = None) -> Study:
         "Barron and Cover: densities converge in L1",
         "If the code has a light tail and the family comes arbitrarily near the true density in relative "
         "entropy, the minimum complexity density tends to it in L1.",
-        {name: _trial(chosen, truth, L1) for name, truth in truths.items()},
+        {name: _trial(family, truth, L1) for name, truth in truths.items()},
         lambda curves: (curves[name, L1].falls() for name in truths),
         (draw_fits, Trend("Step densities", L1)),
     )
 
 
-def proposition_2_kl(swapped: bool = False) -> Study:
-    families = {
-        TWINS_SHORTER: HoledHistograms(swapped=swapped),
-        SWAPPED: HoledHistograms(swapped=not swapped),
-    }
+def proposition_2_kl(base: HistogramFamily = STRONG_TAIL_HISTOGRAMS) -> Study:
+    families = {TWINS_SHORTER: HoledHistograms(base), SWAPPED: HoledHistograms(base, swapped=True)}
     return Study(
         "proposition-2-kl",
         "Proposition 2 for densities: L1 without Kullback-Leibler",
-        "Under a code with the strong tail, the minimum complexity density can tend to the truth in L1 while its "
-        "Kullback-Leibler divergence does not tend to 0. Swapping each twin's length with its partner's cures it.",
+        "Under a code with the strong tail, the minimum complexity density can tend to the truth in L1 "
+        "while its Kullback-Leibler divergence does not tend to 0. Swapping each twin's length with its "
+        "partner's cures it.",
         {name: _trial(family, Ramp(), L1, DIVERGENCE, TWINS) for name, family in families.items()},
         lambda curves: (
             curves[TWINS_SHORTER, L1].falls(),

@@ -25,6 +25,8 @@ DISTANCE, SQUARED_DISTANCE = "distance", "squared distance"
 RATIO, SQUARED_RATIO = "distance / excess", "squared distance / excess"
 EXAMPLE, SKEWED = "Example 5.1", "skewed"
 NOISE_SD = 0.5
+# Under dependent noise a fit can beat f*, and the ratios to its excess are then as good as infinite.
+LEAST_EXCESS = 1e-12
 UP_TO_100_000 = {n: count for n, count in REPLICATES.items() if n <= 100_000}
 
 
@@ -72,8 +74,8 @@ class Setting(NamedTuple):
                 EXCESS: excess,
                 DISTANCE: distance,
                 SQUARED_DISTANCE: distance**2,
-                RATIO: distance / max(excess, 1e-300),
-                SQUARED_RATIO: distance**2 / max(excess, 1e-300),
+                RATIO: distance / max(excess, LEAST_EXCESS),
+                SQUARED_RATIO: distance**2 / max(excess, LEAST_EXCESS),
             }
             return {name: figures[name] for name in measures}
 
@@ -88,7 +90,7 @@ def _example() -> Setting:
     return _two_levels(Example51(), 1.0)
 
 
-def _independent_noises() -> Mapping[str, Setting]:
+def _independent_noises() -> Mapping[str, RegressionModel]:
     target = CosineSeries(np.array([0, 0.4, -0.2, 0.1]))
     laws = {
         "Gaussian": Noise.gaussian,
@@ -96,28 +98,36 @@ def _independent_noises() -> Mapping[str, Setting]:
         "exponential": Noise.exponential,
         "uniform": Noise.uniform,
     }
-    models = {name: RegressionModel.homoskedastic(target, law(NOISE_SD)) for name, law in laws.items()}
+    return {name: RegressionModel.homoskedastic(target, law(NOISE_SD)) for name, law in laws.items()}
+
+
+def _three_cosines(models: Mapping[str, RegressionModel]) -> Mapping[str, Setting]:
     return {
-        name: Setting(model, lambda x: cosine_basis(x, 4)[:, 1:], target) for name, model in models.items()
+        name: Setting(model, lambda x: cosine_basis(x, 4)[:, 1:], model.target)
+        for name, model in models.items()
     }
 
 
 def theorem_2_3(bandwidth: Bandwidth = SHRINKING) -> Study:
-    settings = {**_independent_noises(), EXAMPLE: _example()}
+    settings = {**_three_cosines(_independent_noises()), EXAMPLE: _example()}
     return Study(
         "theorem-2.3",
         "Theorem 2.3: entropy consistency",
         "If h tends to 0 and h^2 sqrt(n) to infinity, the fit's error entropy tends to the least possible, "
-        f"whether or not the noise depends on X. With h ~ n^(-1/6) the rate is n^(-1/6) or better. Here {bandwidth}.",
+        "whether or not the noise depends on X. With h ~ n^(-1/6) the rate is n^(-1/6) or better. Here "
+        f"{bandwidth}.",
         {name: setting.trial(bandwidth, EXCESS) for name, setting in settings.items()},
         lambda curves: (curves[name, EXCESS].falls(1 / 6) for name in settings),
-        (_draw_smoothing, Trend(f"R(fit) - R*, with {bandwidth}", EXCESS, rate=6)),
+        (partial(_draw_smoothing, settings), Trend(f"R(fit) - R*, with {bandwidth}", EXCESS, rate=6)),
         UP_TO_100_000,
     )
 
 
-def theorem_2_5(bandwidth: Bandwidth = SHRINKING, settings: Mapping[str, Setting] | None = None) -> Study:
-    chosen = settings or _independent_noises()
+def theorem_2_5(
+    bandwidth: Bandwidth = SHRINKING, models: Mapping[str, RegressionModel] | None = None
+) -> Study:
+    """Each of the `models`, whose X lies in [0, 1], is fitted with a constant and three cosines."""
+    chosen = _three_cosines(models or _independent_noises())
 
     def judge(curves: Curves) -> Iterator[Check]:
         for name in chosen:
@@ -130,14 +140,14 @@ def theorem_2_5(bandwidth: Bandwidth = SHRINKING, settings: Mapping[str, Setting
     return Study(
         "theorem-2.5",
         "Theorem 2.5: regression consistency under independent noise",
-        "If the noise is independent of X, the squared distance from the regression function after the best "
-        "shift is at most a constant times the excess entropy, so it too falls as n^(-1/6) or better. "
+        "If the noise is independent of X, the squared distance from the regression function after the "
+        "best shift is at most a constant times the excess entropy, so it too falls as n^(-1/6) or better. "
         f"Here {bandwidth}.",
         {name: setting.trial(bandwidth, *measures) for name, setting in chosen.items()},
         judge,
         (
             Trend(f"Distance from f*, with {bandwidth}", SQUARED_DISTANCE, rate=6),
-            Trend("Part (ii) with the square: bounded", SQUARED_RATIO, logarithmic=False),
+            Trend("Part (ii) with the square", SQUARED_RATIO, logarithmic=False),
             Trend("Part (ii) as printed, without it", RATIO),
         ),
         UP_TO_100_000,
@@ -159,8 +169,8 @@ def theorem_2_6(bandwidth: Bandwidth = SHRINKING) -> Study:
     return Study(
         "theorem-2.6",
         "Theorem 2.6: the least entropy is not at the regression function",
-        "On Example 5.1 the fit's entropy tends to the least possible, -ln(5/8), while its distance from the "
-        f"regression function after the best shift tends to 1/2. Here {bandwidth}.",
+        "On Example 5.1 the fit's entropy tends to the least possible, -ln(5/8), while its distance from "
+        f"the regression function after the best shift tends to 1/2. Here {bandwidth}.",
         {EXAMPLE: _example().trial(bandwidth, ENTROPY, DISTANCE)},
         lambda curves: (
             curves[EXAMPLE, ENTROPY].settles(least, 0.005),
@@ -179,25 +189,25 @@ def theorem_2_6(bandwidth: Bandwidth = SHRINKING) -> Study:
 def theorem_2_7(bandwidth: Bandwidth = GROWING) -> Study:
     # The skewed halves' errors overlap most when their hard edges are 1 apart, which is at a gap of -1.
     settings = {EXAMPLE: _example(), SKEWED: _two_levels(skewed_model(), -1.0)}
-    foils = {EXAMPLE: SHRINKING, SKEWED: FIXED}
+    contrasts = {EXAMPLE: SHRINKING, SKEWED: FIXED}
     cases = {}
     for name, setting in settings.items():
         cases[f"{name}, {bandwidth}"] = setting.trial(bandwidth, SQUARED_DISTANCE)
-        cases[f"{name}, foil {foils[name]}"] = setting.trial(foils[name], SQUARED_DISTANCE)
+        cases[f"{name}, contrast {contrasts[name]}"] = setting.trial(contrasts[name], SQUARED_DISTANCE)
         cases[f"{name}, default fit"] = setting.trial(None, SQUARED_DISTANCE)
     limit = _limit_at(skewed_model(), FIXED.factor)
 
     def judge(curves: Curves) -> Iterator[Check]:
         for name in settings:
             yield curves[f"{name}, {bandwidth}", SQUARED_DISTANCE].falls(1 / 4)
-        yield curves[f"{SKEWED}, foil {FIXED}", SQUARED_DISTANCE].settles(limit, 0.005)
+        yield curves[f"{SKEWED}, contrast {FIXED}", SQUARED_DISTANCE].settles(limit, 0.005)
 
     return Study(
         "theorem-2.7",
         "Theorem 2.7: a growing bandwidth repairs it",
-        "If h tends to infinity and h^2 / sqrt(n) to 0, the fit tends to the regression function after the best "
-        "shift, whatever the noise. With h ~ n^(1/8) the squared distance falls as n^(-1/4) or better, while a "
-        f"fixed h stays at the minimum of the smoothed entropy. Here {bandwidth}.",
+        "If h tends to infinity and h^2 / sqrt(n) to 0, the fit tends to the regression function after the "
+        "best shift, whatever the noise. With h ~ n^(1/8) the squared distance falls as n^(-1/4) or "
+        f"better, while a fixed h stays at the minimum of the smoothed entropy. Here {bandwidth}.",
         cases,
         judge,
         (
@@ -219,13 +229,12 @@ def _from_zero(trend: Trend, ax: Axes, curves: Curves, seed: int) -> None:
     ax.set_ylim(0, 1.2 * ax.get_ylim()[1])
 
 
-def _draw_smoothing(ax: Axes, curves: Curves, seed: int) -> None:
+def _draw_smoothing(settings: Mapping[str, Setting], ax: Axes, curves: Curves, seed: int) -> None:
     bandwidths = np.geomspace(0.01, 1, 13)
-    settings = {**_independent_noises(), EXAMPLE: _example()}
     for (name, (model, _, best)), colour in zip(settings.items(), COLOURS, strict=False):
         biases = [model.smoothed_entropy(best, h) - model.entropy(best) for h in bandwidths]
         ax.loglog(bandwidths, biases, color=colour, label=name)
-    ax.set(title="Why h must shrink (no sampling)", xlabel="h", ylabel="smoothed entropy - R*")
+    ax.set(title="The bias of smoothing (no sampling)", xlabel="h", ylabel="smoothed entropy - R*")
 
 
 def _draw_landscape(ax: Axes, curves: Curves, seed: int) -> None:

@@ -42,23 +42,25 @@ class Curve(NamedTuple):
     def falls(self, rate: float = LEAST_RATE) -> Check:
         """At least as fast as n ** -rate. The theorems' rates are upper bounds, and often loose."""
         slope = max(self.slopes())
-        return self._check(f"slope {slope:.2f} (needs at most {-rate:.2f})", slope <= -rate)
+        return self._check(f", slope {slope:.2f} (needs at most {-rate:.2f})", slope <= -rate)
 
     def grows(self) -> Check:
         slope = min(self.slopes())
-        return self._check(f"slope {slope:.2f} (needs at least {LEAST_RATE:.2f})", slope >= LEAST_RATE)
+        return self._check(f", slope {slope:.2f} (needs at least {LEAST_RATE:.2f})", slope >= LEAST_RATE)
 
     def settles(self, level: float, tolerance: float) -> Check:
         """The last mean is within `tolerance` of `level`."""
-        return self._check(f"(needs {level:.4g} +/- {tolerance:g})", abs(self.means[-1] - level) <= tolerance)
+        return self._check(
+            f" (needs {level:.4g} +/- {tolerance:g})", abs(self.means[-1] - level) <= tolerance
+        )
 
     def stays_below(self, ceiling: float) -> Check:
         highest = self.means.max()
-        return self._check(f"highest {highest:.3g} (needs at most {ceiling:.3g})", highest <= ceiling)
+        return self._check(f", highest {highest:.3g} (needs at most {ceiling:.3g})", highest <= ceiling)
 
     def _check(self, evidence: str, holds: bool | np.bool_) -> Check:
-        span = f"{self.means[0]:.3g} -> {self.means[-1]:.3g}"
-        return Check(f"{self.case}: {self.measure} {span} {evidence}", bool(holds))
+        span = f"{self.means[0]:.4g} -> {self.means[-1]:.4g}"
+        return Check(f"{self.case}: {self.measure} {span}{evidence}", bool(holds))
 
 
 # Keyed by case and measure.

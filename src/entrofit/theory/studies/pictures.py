@@ -1,15 +1,15 @@
 """A study's picture: its measured curves, beside a sketch of what lies behind them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from io import BytesIO
 from itertools import cycle
-from typing import NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from entrofit.plot.style import FIT, OUTLIER, REFERENCE, SAMPLE
 from entrofit.runtime import Floats
@@ -17,12 +17,14 @@ from entrofit.theory.integrals import Function
 from entrofit.theory.studies.measurements import Curves
 
 COLOURS = (FIT, OUTLIER, "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-MARKERS = "os^Dvp"
+# Each is smaller than the last, so that curves which coincide both show.
+MARKERS = (("o", 8), ("s", 4.5), ("^", 4.5), ("D", 3), ("v", 3))
 PANEL_INCHES, DOTS_PER_INCH = (4.0, 4.3), 100
 SHOWN_ROWS = 1000
 
 
-class Trend(NamedTuple):
+@dataclass(frozen=True)
+class Trend:
     """One measure against n, for the cases whose name has `among` in it.
 
     `level` draws a labelled line, and `rate` one that falls as n ** (-1 / rate). `bound` is a second
@@ -41,9 +43,9 @@ class Trend(NamedTuple):
         shown = [
             curve for (case, name), curve in curves.items() if name == self.measure and self.among in case
         ]
-        for curve, colour, marker in zip(shown, cycle(COLOURS), cycle(MARKERS)):
+        for curve, colour, (marker, size) in zip(shown, cycle(COLOURS), cycle(MARKERS)):
             label = curve.case.removeprefix(f"{self.among}, ")
-            ax.plot(curve.sizes, curve.means, color=colour, marker=marker, markersize=4, label=label)
+            ax.plot(curve.sizes, curve.means, color=colour, marker=marker, markersize=size, label=label)
             # A band that reached zero would flatten a logarithmic axis.
             low = np.maximum(curve.means - curve.stderrs, curve.means / 4)
             ax.fill_between(
@@ -62,6 +64,10 @@ class Trend(NamedTuple):
         if self.logarithmic:
             ax.set_yscale("log")
             ax.yaxis.set_minor_formatter(NullFormatter())
+            bottom, top = ax.get_ylim()
+            if top < 100 * bottom:
+                ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+                ax.yaxis.set_major_formatter("{x:g}")
 
 
 Panel = Callable[[Axes, Curves, int], None]

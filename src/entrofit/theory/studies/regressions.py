@@ -13,7 +13,7 @@ from entrofit.theory.complexity.estimators import practical_estimate, regression
 from entrofit.theory.complexity.families import RegressionFamily, Rows
 from entrofit.theory.complexity.penalties import Penalty, barron_lambda
 from entrofit.theory.complexity.permutations import ShuffledSteps
-from entrofit.theory.complexity.steps import StepFamily
+from entrofit.theory.complexity.steps import STRONG_TAIL_STEPS, StepFamily
 from entrofit.theory.complexity.twins import Spiked, SpikedSteps
 from entrofit.theory.integrals import Function, squared_error, truncated_error
 from entrofit.theory.mee.models import RegressionModel
@@ -113,8 +113,9 @@ def barron(per_bit: float = barron_lambda(2)) -> Study:
     return Study(
         "barron",
         "Barron: risk against resolvability",
-        "If Y and every function lie in an interval of length b and lambda is at least 5 b^2 / (3 log2 e), the "
-        f"risk is at most a constant times the index of resolvability. Here b = 2 and lambda = {per_bit:.3g}.",
+        "If Y and every function lie in an interval of length b and lambda is at least 5 b^2 / (3 log2 e), "
+        "the risk is at most a constant times the index of resolvability. Here b = 2 and lambda = "
+        f"{per_bit:.3g}.",
         {name: partial(trial, name) for name in models},
         judge,
         (
@@ -124,8 +125,7 @@ def barron(per_bit: float = barron_lambda(2)) -> Study:
     )
 
 
-def proposition_1(base: StepFamily | None = None) -> Study:
-    steps = base or StepFamily(strong_tail=True)
+def proposition_1(steps: StepFamily = STRONG_TAIL_STEPS) -> Study:
     coarse, fine = min(4, steps.max_depth), min(7, steps.max_depth)
     fits = {
         "natural code": _fit(steps),
@@ -136,22 +136,19 @@ def proposition_1(base: StepFamily | None = None) -> Study:
     return Study(
         "proposition-1",
         "Proposition 1: any permutation of the code converges in probability",
-        "Under the strong tail, the minimum complexity fit tends to the regression function in probability, "
-        "however the lengths are matched to the functions.",
+        "Under the strong tail, the minimum complexity fit tends to the regression function in "
+        "probability, however the lengths are matched to the functions.",
         _trials(fits, TRUNCATED_ERROR),
         lambda curves: (curves[name, TRUNCATED_ERROR].falls() for name in fits),
         (
             _sketch("Two codes", SINE, dict(list(fits.items())[:2]), 3000),
-            Trend("The code moves the rate, not the limit", TRUNCATED_ERROR),
+            Trend("Four codes for step functions", TRUNCATED_ERROR),
         ),
     )
 
 
-def proposition_2(swapped: bool = False) -> Study:
-    fits = {
-        TWINS_SHORTER: _fit(SpikedSteps(swapped=swapped)),
-        SWAPPED: _fit(SpikedSteps(swapped=not swapped)),
-    }
+def proposition_2(base: StepFamily = STRONG_TAIL_STEPS) -> Study:
+    fits = {TWINS_SHORTER: _fit(SpikedSteps(base)), SWAPPED: _fit(SpikedSteps(base, swapped=True))}
     true_norm = math.sqrt(1 / 2)
 
     def draw_spikes(ax: Axes, curves: Curves, seed: int) -> None:
@@ -160,13 +157,14 @@ def proposition_2(swapped: bool = False) -> Study:
         draw_functions(ax, np.geomspace(1e-14, 1, 2000), spiked, _sine)
         ax.plot(x.min(), 0, "k^", label="least x of all rows")
         ax.set(title="The spike hides left of the data", ylabel="fit", xscale="log", yscale="symlog")
+        ax.set(ylim=(-2, 1e8), xticks=10.0 ** np.arange(-12, 1, 3))
 
     return Study(
         "proposition-2",
         "Proposition 2: the norm diverges",
-        "There is a dense family, with a code that has the strong tail, whose minimum complexity fit has an L2 "
-        "norm that tends to infinity. Swapping each twin's length with its partner's cures it. Here the "
-        "regression function is sin(2 pi x).",
+        "There is a dense family, with a code that has the strong tail, whose minimum complexity fit has "
+        "an L2 norm that tends to infinity. Swapping each twin's length with its partner's cures it. Here "
+        "the regression function is sin(2 pi x).",
         _trials(fits, NORM, TWINS),
         lambda curves: (
             curves[TWINS_SHORTER, NORM].grows(),
@@ -191,8 +189,9 @@ def proposition_3(penalty: Penalty | None = None) -> Study:
     return Study(
         "proposition-3",
         "Proposition 3: charging for behaviour repairs it",
-        "If each length is multiplied by C(f), which grows with E f^2 and E f^4, the fit tends to the regression "
-        "function in L2, even in the family of Proposition 2. The practical form charges only for what exceeds C(Y).",
+        "If each length is multiplied by C(f), which grows with E f^2 and E f^4, the fit tends to the "
+        "regression function in L2, even in the family of Proposition 2. The practical form charges only "
+        "for what exceeds C(Y).",
         _trials(fits, SQUARED_ERROR),
         lambda curves: (
             curves[f"{family}, {form}", SQUARED_ERROR].falls()
