@@ -7,7 +7,6 @@ from numbers import Real
 import numpy as np
 from scipy.special import chdtri
 
-from entrofit.noise.spread import DEPENDENCE_LEVEL
 from entrofit.online import recursion
 from entrofit.online.kernels import KernelRequest
 from entrofit.online.score_table import ScoreTable
@@ -18,6 +17,7 @@ FIRST_BATCH, LONGEST_BATCH = 128, 2048
 LEAST_FORGETTING = 0.5
 # Under skewed noise the filter's own error moves the sizes too, and inflates the test of spread this much.
 SKEW_ALLOWANCE = 1.5
+DEPENDENCE_LEVEL = 0.002
 
 
 @dataclass(frozen=True)

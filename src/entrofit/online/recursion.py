@@ -159,10 +159,8 @@ def adapt(
         if int(running[ROWS]) % RIVAL_ROWS == 0:
             running[RIVAL_LEVEL] = running[QUICK_LEVEL]
             _copy(vectors, QUICK, RIVAL)
-        # Errors from an unnoticed change must not pass for noise, which would excuse a lagging filter.
-        variance = min(running[VARIANCE], 1.25 * running[USUAL])
         # Forgetting halves the weights' variance per unit of leverage once the memory is full.
-        if not scored or running[GAP] > chance * variance * (1 - memory * (1 - forgetting) / 2):
+        if not scored or running[GAP] > chance * running[VARIANCE] * (1 - memory * (1 - forgetting) / 2):
             running[GAP] = 0.0
             _copy(vectors, WIDE, NARROW)
         if not settled:

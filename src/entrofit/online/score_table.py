@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from entrofit.entropy import LEAST_SQUARES, ErrorEntropy, Kernel, error_entropy
-from entrofit.noise import Ties, find_outlier_rule
+from entrofit.noise import Ties
 from entrofit.noise.ties import ATOM_SHARE
-from entrofit.online.kernels import KernelRequest
+from entrofit.online.kernels import KernelRequest, gross_fences
 from entrofit.runtime import Floats
 
 
@@ -32,23 +32,22 @@ class ScoreTable:
 
         `dependent` says that the noise depends on X, and `repeats` is the chance that two values of y tie.
         """
-        rule = find_outlier_rule(errors, np.ones(len(errors)), np.zeros((len(errors), 1)))
-        low, high = (rule.center + rule.spread.level * fence for fence in (rule.low, rule.high))
+        if (fences := gross_fences(errors, np.ones(len(errors)))) is None:
+            return ScoreTable()
+        center, low, high = fences
         has_atom = repeats > ATOM_SHARE**2
         if has_atom:
             # Beside a spike of tied values, all the others look gross.
             reach = np.ptp(errors)
             low, high = errors.min() - reach, errors.max() + reach
         bulk = errors[(errors > low) & (errors < high)]
-        if len(bulk) < len(errors) / 2 or not 1e-70 < high - low < 1e70:
-            return ScoreTable()
         weights = np.ones(len(bulk))
         whole_tail = dependent or has_atom
         floor = math.inf if whole_tail else Ties(largest_share=repeats).bandwidth_floor(float(bulk.std()))
         near = self.kernel.bandwidth if len(self.knots) else None
         near = high - low if near == math.inf else near
         kernel = request.settle(bulk, weights, parameters=parameters, floor=floor, near=near)
-        entropy = error_entropy(bulk, kernel, weights, rule.center)
+        entropy = error_entropy(bulk, kernel, weights, center)
         curvature = max(entropy.moments(len(bulk)).curvature, entropy.moments(math.inf).curvature / 4)
         if not curvature > 0:
             return ScoreTable()
