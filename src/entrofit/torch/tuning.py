@@ -1,0 +1,124 @@
+"""The automatic bandwidth: the estimators' choice of kernel, made again and again on recent batches."""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from entrofit.entropy import LEAST_SQUARES
+from entrofit.noise import Ranked, Ties, dependent_floor, fit_spread
+from entrofit.online import KernelRequest, gross_fences
+from entrofit.runtime import Floats
+from entrofit.torch.objective import Objective
+
+WINDOW_ROWS = 4096
+# The kernel is chosen again after LEAST_STEPS batches and ROWS_BETWEEN rows, or after MOST_STEPS batches.
+LEAST_STEPS, ROWS_BETWEEN, MOST_STEPS = 8, 8192, 64
+# How much a network has fitted is unknown, so it is taken to be this share of the rows.
+FITTED_SHARE = 0.02
+# A spread that follows X shows along the predictions, but need not be monotone in them.
+WAVES = np.pi * np.arange(1, 5)
+
+
+class Batch(NamedTuple):
+    """One output's rows of positive weight. `features` may have no columns."""
+
+    errors: Floats
+    targets: Floats
+    shares: Floats
+    features: Floats
+
+
+@dataclass
+class Tuner:
+    """Follows the training errors of one output. `wait` counts the choices left before narrowing again."""
+
+    request: KernelRequest
+    objective: Objective = field(default_factory=lambda: Objective(LEAST_SQUARES))
+    recent: deque[Batch] = field(default_factory=deque)
+    held_rows: int = 0
+    steps: int = 0
+    rows: int = 0
+    wait: int = 0
+    setbacks: int = 0
+
+    @classmethod
+    def starting_at(cls, batch: Batch, request: KernelRequest) -> "Tuner":
+        tuner = cls(request)
+        tuner._choose([_thinned(batch)])
+        return tuner
+
+    def observe(self, batch: Batch) -> None:
+        if self.recent and self.recent[-1].features.shape[1] != batch.features.shape[1]:
+            self.recent, self.held_rows = deque(), 0
+        self.steps, self.rows = self.steps + 1, self.rows + len(batch.errors)
+        self.recent.append(_thinned(batch))
+        self.held_rows += len(self.recent[-1].errors)
+        while self.held_rows - len(self.recent[0].errors) >= WINDOW_ROWS:
+            self.held_rows -= len(self.recent.popleft().errors)
+        if self.steps >= MOST_STEPS or (self.steps >= LEAST_STEPS and self.rows >= ROWS_BETWEEN):
+            # Older batches came from a network that has moved on.
+            self._choose(list(self.recent)[-self.steps :])
+            self.steps = self.rows = 0
+
+    def _choose(self, batches: list[Batch]) -> None:
+        largest = max(batches, key=lambda batch: len(batch.errors))
+        ties = Ties.of(largest.targets, largest.shares)
+        errors, targets, weights, features = _distinct(batches)
+        fences = None if ties.atoms else gross_fences(errors, weights)
+        if fences is None:
+            self.objective = Objective(LEAST_SQUARES)
+            return
+        center, low, high = fences
+        bulk = (errors > low) & (errors < high)
+        errors, targets, weights, features = errors[bulk], targets[bulk], weights[bulk], features[bulk]
+        ranked, wide = Ranked.of(errors, weights), dependent_floor(errors, weights)
+        previous = self.objective.kernel.bandwidth
+        if _depends_on_x(errors, weights, targets - errors, features, ranked):
+            # Each time narrowing brings dependence to light, stay away from it for twice as long.
+            self.setbacks += previous < wide
+            self.wait = 2**self.setbacks
+        floor = max(
+            # Narrow step by step: the errors of a half-trained network are not the noise.
+            min(previous / 2, wide),
+            # A row needs neighbours under the kernel in its own batch.
+            wide / math.sqrt(len(largest.errors)),
+            ties.bandwidth_floor(float(errors.std())),
+            (wide if _heavy_and_even(errors, ranked) else math.inf) if self.wait else 0.0,
+        )
+        self.wait = max(self.wait - 1, 0)
+        kernel = self.request.settle(
+            errors, weights, parameters=1 + FITTED_SHARE * len(errors), floor=floor, near=floor
+        )
+        self.objective = Objective(kernel, low - center, high - center, ranked.scale)
+
+
+def _thinned(batch: Batch) -> Batch:
+    stride = -(-len(batch.errors) // WINDOW_ROWS)
+    return batch if stride == 1 else Batch._make(part[::stride].copy() for part in batch)
+
+
+def _distinct(batches: list[Batch]) -> Batch:
+    """The latest visit to each row, known by its target: a second epoch is no new evidence."""
+    joined = [np.concatenate(parts) for parts in zip(*reversed(batches), strict=True)]
+    lengths = [len(batch.errors) for batch in reversed(batches)]
+    joined[2] *= np.repeat(lengths, lengths)
+    _, latest = np.unique(joined[1], return_index=True)
+    return Batch._make(part[latest] for part in joined)
+
+
+def _heavy_and_even(errors: Floats, ranked: Ranked) -> bool:
+    """Under such noise least squares is poor, and a wide kernel has no bias even if the spread follows X."""
+    low, middle, high = ranked.quantiles((0.05, 0.5, 0.95))
+    return bool(errors.std() > 2 * ranked.scale and abs(high + low - 2 * middle) < 0.2 * (high - low))
+
+
+def _depends_on_x(errors: Floats, weights: Floats, fitted: Floats, features: Floats, ranked: Ranked) -> bool:
+    """Whether the size or the mean of the errors follows the predictions or a feature."""
+    ranks = np.searchsorted(np.sort(fitted), fitted) / len(fitted)
+    columns = np.column_stack([np.cos(ranks[:, None] * WAVES), features])
+    # Measured from their low end, the errors' size is their mean.
+    origins = ranked.quantiles((0.5, 0.01))
+    return any(fit_spread(columns, errors - origin, weights).curves for origin in origins)
