@@ -8,6 +8,7 @@ from entrofit.runtime import Floats, Ints, compiled
 
 KINDS = ("normal", "heavy-tailed", "Laplace", "right-skewed", "left-skewed", "uniform", "falling", "rising")
 NORMAL, HEAVY, LAPLACE, RIGHT_SKEWED, LEFT_SKEWED, UNIFORM, FALLING, RISING = range(len(KINDS))
+_USUAL_LOG_SCALE = -1.0
 
 
 @compiled
@@ -91,18 +92,22 @@ def poisson_scores(
 
 
 @compiled
-def add_prior(parameters: Floats, variety: float, gradient: Floats, information: Floats) -> float:
-    """The log prior: flat shares, Cauchy locations, and log scales within `variety` of a common one."""
-    parts = len(parameters) // 3
-    own, total = 1 / variety**2, 0.0
-    shared = own / (parts + variety**2)
-    for part in range(parts):
-        total += parameters[3 * part + 2] + 0.7
-    height = (shared * total**2 - math.log(1 + parts * own)) / 2
-    for part in range(parts):
+def add_prior(
+    parameters: Floats, groups: Ints, variety: float, gradient: Floats, information: Floats
+) -> float:
+    """The log prior: flat shares, Cauchy locations, and log scales within `variety` of their group's."""
+    own, height = 1 / variety**2, 0.0
+    for part in range(len(groups)):
+        members, total = 0, 0.0
+        for other in range(len(groups)):
+            if groups[other] == groups[part]:
+                members += 1
+                total += parameters[3 * other + 2] - _USUAL_LOG_SCALE
+        shared = own / (members + variety**2)
         size, place, scale = 3 * part, 3 * part + 1, 3 * part + 2
-        location, log_scale = parameters[place], parameters[scale] + 0.7
+        location, log_scale = parameters[place], parameters[scale] - _USUAL_LOG_SCALE
         height += parameters[size] - math.log(math.pi * (1 + location**2))
+        height += (shared * total**2 - math.log(1 + members * own)) / (2 * members)
         height -= (own * log_scale**2 + math.log(2 * math.pi / own)) / 2
         gradient[size] += 1
         gradient[place] -= 2 * location / (1 + location**2)
@@ -110,6 +115,6 @@ def add_prior(parameters: Floats, variety: float, gradient: Floats, information:
         information[size, size] += 1
         information[place, place] += 2 / (1 + location**2)
         information[scale, scale] += own
-        for other in range(parts):
-            information[scale, 3 * other + 2] -= shared
+        for other in range(len(groups)):
+            information[scale, 3 * other + 2] -= shared * (groups[other] == groups[part])
     return height

@@ -78,7 +78,7 @@ def _varies_within_cells(candidate: Candidate, cells: Cells) -> bool:
 
 def shares_of(candidates: Sequence[Candidate]) -> Floats:
     """Weights of 2 ** -bits, flattened as the winner grows: a long code is less likely to be the truth."""
-    temperature = 0.7 + max(candidates[0].model_bits, 0) / 22
+    temperature = 0.75 + max(candidates[0].model_bits, 0) / 23
     shares = code_weights([one.bits / temperature for one in candidates])
     shares[shares < _SMALLEST_SHARE] = 0
     return shares / shares.sum()

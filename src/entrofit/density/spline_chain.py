@@ -202,9 +202,9 @@ def run_chain(
 ) -> tuple[float, float]:
     """One step per row of `draws`, from `knots` and the curve `current`, which are updated.
 
-    Over the last three quarters of the steps, `roots` sums the root of the intensity at the start, middle and
-    end of each cell, and `visits` the share of steps with each kind of knot at each edge. Returns their mean log
-    posterior and the last scale of the coefficients' steps.
+    Over the last three quarters of the steps, `roots` sums the root of the intensity at the start, middle
+    and end of each cell, and `visits` the share of steps with each kind of knot at each edge. Returns their
+    mean log posterior and the last scale of the coefficients' steps.
     """
     cells = len(counts)
     points, log_widths = np.empty((3, cells)), np.empty(cells)

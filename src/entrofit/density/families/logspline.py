@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import entr
 
 from entrofit.coding import BITS_PER_NAT, choice_bits
 from entrofit.density import warps
@@ -20,7 +21,7 @@ _BEYOND = np.array([0.01, 0.03, 0.06, 0.1, 0.15, 0.22, 0.3])
 
 
 class _Chain:
-    """The state of the search on one warp. Where it doesn't stop with the sample, it runs on over empty cells."""
+    """The search on one warp. At an end where the spline doesn't stop, it runs on over empty cells."""
 
     def __init__(self, cells: Cells, warp: warps.Warp, stops: Sides) -> None:
         self.cells, self.warp, self.stops, self.scale = cells, warp, stops, 2.0
@@ -45,8 +46,8 @@ class _Chain:
             self.edges, self.counts, draws, self.knots, self.curve, self.scale, self.roots, self.visits
         )
         # Many sets of knots serve about equally well, and the freedom to choose among them is refunded.
-        shares = self.visits[:, 1:][self.visits[:, 1:] > 0]
-        log_chance = log_posterior - shares @ np.log(shares) + rows - (rows - 0.5) * np.log(rows)
+        freedom = entr(np.clip(self.visits[1:-1], 0, 1)).sum()
+        log_chance = log_posterior + freedom + rows - (rows - 0.5) * np.log(rows)
         self.bits = float(np.nan_to_num(self.end_bits - log_chance * BITS_PER_NAT, nan=np.inf, posinf=np.inf))
         return self
 
@@ -96,8 +97,9 @@ def candidates(cells: Cells) -> Iterator[Candidate]:
     chains = sorted((chain.run(draws[-steps // 6 :]) for chain in chains), key=lambda chain: chain.bits)
     reach = _WITHIN_REACH_BITS + len(cells.bins)
     chains = [chain for chain in chains[:3] if chain.bits < chains[0].bits + reach]
+    naming_bits = choice_bits(sum(map(len, groups))) + choice_bits(4)
     for chain in chains:
-        yield chain.run(draws[: 2 * steps // (len(chains) + 1)]).candidate(choice_bits(len(groups)))
+        yield chain.run(draws[: 2 * steps // (len(chains) + 1)]).candidate(naming_bits)
 
 
 def _best_start(cells: Cells, group: list[warps.Warp], draws: Floats) -> _Chain:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entrofit.coding import BITS_PER_NAT, choice_bits, universal_bits
+from entrofit.coding import BITS_PER_NAT, choice_bits, subset_bits, universal_bits
 from entrofit.density.candidate import Candidate
 from entrofit.density.cells import Cells
 from entrofit.density.mixture_sums import KINDS, NORMAL, add_prior, mixture_density, poisson_scores
@@ -17,9 +17,18 @@ from entrofit.runtime import Floats, Ints
 ODDS = 4
 
 _MOST_COMPONENTS = 12
+_MOST_CANDIDATES = 12
 # How far the log scales of the components may differ.
 _EQUAL_SCALES, _LIKE_SCALES, _UNLIKE_SCALES = 0.03, 0.9, 4.0
 _LEAST_COMPONENT_BITS = 5
+# Changes to the log count, location and log scale of a component that make two of it.
+_SPLITS = np.array(
+    [
+        [[-0.7, 0.7, -0.5], [-0.7, -0.7, -0.5]],
+        [[-0.7, 0, 0.4], [-0.7, 0, -0.6]],
+        [[-0.7, 0.9, -0.9], [-0.7, -0.9, -0.9]],
+    ]
+)
 _NORMAL_SHARE = 0.7
 _OTHER_KIND_BITS = choice_bits(len(KINDS) - 1) - math.log2(1 - _NORMAL_SHARE)
 
@@ -31,11 +40,11 @@ class _Start:
     kinds: Ints
     parts: Floats
     least_model_bits: float = 0.0
-    has_equal_scales: bool = False
+    groups: Ints | None = None  # Components of one group, 0 or 1, have equal scales.
 
     @property
     def variety(self) -> float:
-        if self.has_equal_scales:
+        if self.groups is not None:
             return _EQUAL_SCALES
         return _UNLIKE_SCALES if np.abs(self.parts[:, 2]).max() > 3.5 else _LIKE_SCALES
 
@@ -63,13 +72,18 @@ class _Search:
 
     def fit(self, start: _Start, steps: int = 30, needed: float = -np.inf) -> _Mixture:
         kinds, number, variety = start.kinds, len(start.kinds), start.variety
+        groups = np.zeros_like(kinds) if start.groups is None else start.groups
         means, slopes = np.empty(len(self.counts)), np.empty((3 * number, len(self.counts)))
 
         def objective(parameters: Floats) -> tuple[float, Floats, Floats]:
             gradient = np.empty(len(parameters))
             height = poisson_scores(self.edges, self.counts, kinds, parameters, means, slopes, gradient)
             information = slopes @ slopes.T
-            return height + add_prior(parameters, variety, gradient, information), gradient, information
+            return (
+                height + add_prior(parameters, groups, variety, gradient, information),
+                gradient,
+                information,
+            )
 
         peak = climb(objective, start.parts.ravel(), steps, needed)
         objective(peak.parameters)
@@ -79,13 +93,15 @@ class _Search:
         )
         normals = np.count_nonzero(kinds == NORMAL)
         naming = (number - normals) * _OTHER_KIND_BITS - normals * math.log2(_NORMAL_SHARE)
-        naming += universal_bits(max(number - 1, 1)) + choice_bits(2 if variety == _LIKE_SCALES else 4)
+        naming += universal_bits(max(number - 1, 1)) + choice_bits(4)
+        if groups.any():
+            naming += choice_bits(number // 2) + subset_bits(groups.sum(), number)
         data_bits = float(np.nan_to_num(self.cells.data_bits(means / means.sum(), self.counts), nan=1e300))
         return _Mixture(
             kinds,
             peak.parameters.reshape(-1, 3),
             start.least_model_bits,
-            start.has_equal_scales,
+            start.groups,
             expected=means,
             height=peak.height,
             model_bits=max(nats * BITS_PER_NAT + naming - data_bits, start.least_model_bits),
@@ -102,13 +118,18 @@ class _Search:
             tried.append(self.fit(_Start(kinds, parts, least), steps=8, needed=needed))
         return self.fit(max(tried, key=lambda found: found.height))
 
-    def with_equal_scales(self, mixture: _Mixture) -> _Mixture:
-        parts, least = mixture.parts.copy(), mixture.least_model_bits - len(mixture.kinds)
-        parts[:, 2] = np.exp(parts[:, 0]) @ parts[:, 2] / np.exp(parts[:, 0]).sum()
-        return self.fit(_Start(mixture.kinds, parts, least, has_equal_scales=True), needed=mixture.height - 5)
+    def with_equal_scales(self, mixture: _Mixture) -> Iterator[_Mixture]:
+        """One scale for all components; then one for the narrow and one for the wide."""
+        scales, sizes = mixture.parts[:, 2], np.exp(mixture.parts[:, 0])
+        ordered = np.sort(scales)
+        for cut in (np.inf, ordered[np.diff(ordered).argmax()])[: len(scales) - 1]:
+            groups, parts = (scales > cut).astype(np.int64), mixture.parts.copy()
+            parts[:, 2] = (np.bincount(groups, sizes * scales) / np.bincount(groups, sizes))[groups]
+            least = mixture.least_model_bits - 2 * len(scales)
+            yield self.fit(_Start(mixture.kinds, parts, least, groups), needed=mixture.height - 8)
 
     def _starts(self, mixture: _Mixture) -> Iterator[Floats]:
-        """A new component on the stretch with most rows unexplained; then one split in place or in scale."""
+        """A new component on the stretch with most rows unexplained; then splits of those that fit worst."""
         expected = mixture.expected
         seen, mean = (
             sums[self.ends] - sums[self.starts]
@@ -131,14 +152,9 @@ class _Search:
         misfit = (shares / shares.sum(axis=0)) @ (
             ((self.counts - expected) ** 2 / (expected + 1))[1:-1] - 0.7
         )
-        worst = misfit.argmax()
-        others, split = np.delete(mixture.parts, worst, axis=0), mixture.parts[worst]
-        for first, second in (((0.7, -0.4), (-0.7, -0.4)), ((0, 0.4), (0, -0.6))):
-            halves = [
-                split + np.array([-np.log(2), shift * scales[worst, 0], widen])
-                for shift, widen in (first, second)
-            ]
-            yield np.vstack([np.insert(others, worst, halves[0], axis=0), halves[1]])
+        for part, split in zip(np.argsort(-misfit)[[0, 0, min(1, len(misfit) - 1)]], _SPLITS, strict=True):
+            halves = mixture.parts[part] + split * [1, scales[part, 0], 1]
+            yield np.vstack([np.delete(mixture.parts, part, axis=0), halves])
 
     def reshaped(self, mixture: _Mixture) -> Iterator[_Mixture]:
         """Each component in turn as each other kind, keeping the changes that shorten the code."""
@@ -163,7 +179,8 @@ class _Search:
             return np.log(densities) - np.log(expected.sum() * cells.spread)
 
         detail = ", ".join(f"{count} {KINDS[kind]}" for kind, count in Counter(sorted(mixture.kinds)).items())
-        detail += " of equal scale" * mixture.has_equal_scales
+        if mixture.groups is not None:
+            detail += " of two scales" if mixture.groups.any() else " of equal scale"
         return Candidate("mixture", detail, mixture.model_bits, mixture.data_bits, log_density)
 
 
@@ -175,9 +192,12 @@ def candidates(cells: Cells) -> Iterator[Candidate]:
         mixture = search.grown(mixture)
         path.append(mixture)
         best = min(best, mixture, key=_bits)
-        if not _bits(mixture) < _bits(best) + 15 or len(mixture.kinds) > len(best.kinds) + 2:
+        if not _bits(mixture) < _bits(best) + 22 or len(mixture.kinds) > len(best.kinds) + 3:
             break
-    found = [*path, *map(search.with_equal_scales, sorted(path, key=_bits)[:2])]
+    found = list(path)
+    for mixture in path:
+        if _bits(mixture) < _bits(best) + 3 * len(mixture.kinds) + 4:
+            found += search.with_equal_scales(mixture)
     for mixture in path[: min(len(best.kinds) - 1, 3)]:
         found += search.reshaped(mixture)
-    yield from map(search.candidate, sorted(found, key=_bits)[:6])
+    yield from map(search.candidate, sorted(found, key=_bits)[:_MOST_CANDIDATES])
