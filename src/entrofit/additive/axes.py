@@ -1,5 +1,6 @@
 """Each feature, binned once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,8 @@ class Axis:
     """The nodes of one feature: values that occur in it, or the codes of its levels.
 
     `counts` has the rows at each node, and last the rows that miss a value. `coordinates` has the
-    nodes mapped onto [0, 1] linearly and, for a skewed or clustered feature, also evenly.
+    nodes mapped onto [0, 1] linearly and, for a skewed or clustered feature, also evenly. If `exact`,
+    every value is a node.
     """
 
     column: int
@@ -26,24 +28,30 @@ class Axis:
     cells: Cells
     counts: Floats
     coordinates: tuple[Floats, ...]
-    repeats: bool
+    exact: bool
+
+    @property
+    def repeats(self) -> bool:
+        return bool(self.exact and self.counts[:-1].sum() >= 3 * len(self.nodes))
 
     @property
     def varies(self) -> bool:
         return np.count_nonzero(self.counts) > 1
 
 
-def axis_of(column: int, values: Floats, levels: int, counts: Floats) -> Axis:
+def axis_of(
+    column: int, values: Floats, levels: int, counts: Floats, more_nodes: Sequence[float] = ()
+) -> Axis:
     """Bin a number, or a category of `levels` codes. A row stands for `counts` observations."""
     if levels:
         nodes, exact = np.arange(float(levels)), True
     else:
         nodes, exact = _nodes(values)
+        nodes = np.union1d(nodes, more_nodes) if more_nodes else nodes
     cells = Cells((locate(nodes, values),), (len(nodes) + 1,))
     at_nodes = cells.sums(counts)
     coordinates = () if levels or len(nodes) < 2 else _coordinates(nodes, at_nodes[:-1])
-    repeats = exact and at_nodes[:-1].sum() >= 3 * len(nodes)
-    return Axis(column, bool(levels), nodes, cells, at_nodes, coordinates, repeats)
+    return Axis(column, bool(levels), nodes, cells, at_nodes, coordinates, exact)
 
 
 def spaced(coordinate: Floats, count: int) -> Ints:

@@ -1,5 +1,9 @@
 """Choosing the terms one at a time, then solving for all of them together."""
 
+from collections.abc import Callable
+from functools import partial
+from math import log
+
 import numpy as np
 
 from entrofit.additive.axes import Axis
@@ -9,12 +13,15 @@ from entrofit.additive.curves import Smoother, best_effect
 from entrofit.additive.losses import Loss
 from entrofit.additive.screening import PairScreen
 from entrofit.additive.solve import Term, solve
-from entrofit.additive.surfaces import Margin, PairSmoother, best_surface
+from entrofit.additive.surfaces import FIRST, Margin, PairSmoother, best_surface, jumps_of_surface
 from entrofit.runtime import Floats
 
 PAIRS_PER_ROUND = 8
 # The search for pairs ends after this many candidates in a row that do not pay.
 PAIR_MISSES = 3
+STRONG_PAIR_NATS = 10.0
+# The screen is coarse, so a pair is tried even if it falls this many nats short there.
+SCREEN_SLACK = 4.0
 OVERLAP_ROWS = 4000
 
 Key = tuple[int, ...]
@@ -30,6 +37,8 @@ class Backfit:
         self.margins: dict[Key, tuple[Margin, Margin]] = {}
         self._margin_of: dict[tuple[int, Key], Margin] = {}
         self._screen: PairScreen | None = None
+        # An effect for each distinct value could stand in for other features, so it waits until they are in.
+        self.each_value = False
         self._redundant: set[Key] = set()
 
     def improve(self, loss: Loss, max_pairs: int) -> float:
@@ -41,6 +50,8 @@ class Backfit:
         data_nats = self.solve(loss)
         if len(self.margins) < max_pairs and len(self.axes) > 1 and self._add_pairs(loss, max_pairs):
             data_nats = self.solve(loss)
+        for key in list(self.margins):
+            data_nats = self._try_jumps(key, loss, data_nats)
         return before - self._drop_redundant(loss, data_nats) - self.model_nats()
 
     def solve(self, loss: Loss) -> float:
@@ -112,24 +123,30 @@ class Backfit:
     def _cells(self, key: Key) -> Cells:
         if len(key) == 1:
             return self.axes[key[0]].cells
-        margins = self.margins[key] = (self._margin(key[0]), self._margin(key[1]))
+        margins = self.margins.setdefault(key, (self._margin(key[0]), self._margin(key[1])))
         return Cells(tuple(each.positions for each in margins), tuple(len(each.shares) for each in margins))
 
-    def _margin(self, index: int) -> Margin:
-        main = self.terms.get((index,))
-        jumps = main.smoother.jumps if main and isinstance(main.smoother, Smoother) else ()
+    def _main_jumps(self, index: int) -> tuple[int, ...]:
+        return self.terms[index,].smoother.jumps if (index,) in self.terms else ()
+
+    def _margin(self, index: int, jumps: tuple[int, ...] = ()) -> Margin:
+        jumps = jumps or self._main_jumps(index)
         if (index, jumps) not in self._margin_of:
             self._margin_of[index, jumps] = Margin.of(self.axes[index], jumps)
         return self._margin_of[index, jumps]
 
     def _smoother(self, key: Key, weights: Floats, sums: Floats) -> Smoother | PairSmoother:
         if len(key) == 1:
-            return best_effect(self.axes[key[0]], weights, sums)
+            return best_effect(self.axes[key[0]], weights, sums, self.each_value)
         mains = [self.terms.get((index,)) for index in key]
         shapes = [main.values if main and main.smoother.kind != "linear" else None for main in mains]
         old = self.terms[key].smoother if key in self.terms else None
         start = old.choice if isinstance(old, PairSmoother) else None
-        return best_surface(self.margins[key], shapes, weights, sums, start)
+        jump_nats = sum(
+            max(len(margin.jumps) - len(self._main_jumps(index)), 0) * log(len(margin.axis.nodes))
+            for index, margin in zip(key, self.margins[key], strict=True)
+        )
+        return best_surface(self.margins[key], shapes, weights, sums, start, jump_nats)
 
     def _add_pairs(self, loss: Loss, max_pairs: int) -> int:
         self._screen = self._screen or PairScreen(self.axes)
@@ -141,7 +158,7 @@ class Backfit:
         }
         for key in sorted(margins, key=lambda key: -margins[key]):
             full = added == PAIRS_PER_ROUND or len(self.margins) >= max_pairs
-            if full or misses == PAIR_MISSES + added or margins[key] < -3:
+            if full or misses == PAIR_MISSES + added or margins[key] < -SCREEN_SLACK:
                 break
             entered = self._choose(key, loss.precision, scores)
             added, misses = added + entered, misses + (not entered)
@@ -150,16 +167,42 @@ class Backfit:
     def _drop_redundant(self, loss: Loss, data_nats: float) -> float:
         """Drop terms that pay only while the others are held fixed, as with correlated features."""
         for key in self._suspects(loss.precision):
-            state, total = (dict(self.terms), dict(self.margins), self.fitted, self.level), self.model_nats()
-            term = self.terms.pop(key)
-            self.margins.pop(key, None)
-            self.fitted = self.fitted - term.cells.at_rows(term.values)
-            without = self.solve(loss)
-            if without + self.model_nats() < data_nats + total:
-                data_nats = without
+            data_nats = self._if_shorter(partial(self._remove, key), loss, data_nats)
+            if key not in self.terms:
                 self._redundant.add(key)
-            else:
-                self.terms, self.margins, self.fitted, self.level = state
+        return data_nats
+
+    def _try_jumps(self, key: Key, loss: Loss, data_nats: float) -> float:
+        """Give a strong, rough pair jumps of its own. Residuals place them: scores are blind to a misplaced one."""
+        term, margins = self.terms[key], self.margins[key]
+        if term.smoother.saved < STRONG_PAIR_NATS or term.smoother.choice == (FIRST, FIRST):
+            return data_nats
+        own, reach = term.cells.at_rows(term.values), np.ptp(term.values)
+        sums = loss.precision * (own + np.clip(loss.y - self.fitted, -reach, reach))
+        found = jumps_of_surface(margins, term.values, loss.precision, sums)
+        if all(jumps in ((), margin.jumps) for jumps, margin in zip(found, margins, strict=True)):
+            return data_nats
+
+        def refit() -> None:
+            self._remove(key)
+            self.margins[key] = (self._margin(key[0], found[0]), self._margin(key[1], found[1]))
+            self._choose(key, loss.precision, sums)
+
+        return self._if_shorter(refit, loss, data_nats)
+
+    def _remove(self, key: Key) -> None:
+        term = self.terms.pop(key)
+        self.margins.pop(key, None)
+        self.fitted = self.fitted - term.cells.at_rows(term.values)
+
+    def _if_shorter(self, change: Callable[[], None], loss: Loss, data_nats: float) -> float:
+        """Make a change and solve again; undo both unless the code became shorter. Returns the data's nats."""
+        state, total = (dict(self.terms), dict(self.margins), self.fitted, self.level), self.model_nats()
+        change()
+        changed = self.solve(loss)
+        if changed + self.model_nats() < data_nats + total:
+            return changed
+        self.terms, self.margins, self.fitted, self.level = state
         return data_nats
 
     def _suspects(self, precision: Floats) -> list[Key]:

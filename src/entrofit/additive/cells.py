@@ -12,32 +12,39 @@ from numpy.typing import NDArray
 from entrofit.runtime import Floats, compiled, kernel_input
 
 Positions = NDArray[np.float32]
+BUCKETS_PER_NODE = 8
 
 
 @compiled
-def _locate(nodes: Floats, values: Floats, out: Positions) -> None:
-    last = len(nodes) - 1
+def _locate(nodes: Floats, values: Floats, starts: NDArray[np.uint32], out: Positions) -> None:
+    """Even buckets, each knowing its first node, leave the binary search a step or two."""
+    last, one = len(nodes) - 1, np.uint32(1)
+    lowest, highest = nodes[0], nodes[last]
+    density = min((len(starts) - 2) / (highest - lowest), 1e300) if last else 0.0
+    top = np.uint32(len(starts) - 2)
+    for node in range(1, last):
+        starts[min(np.uint32((nodes[node] - lowest) * density), top) + one] += one
+    for bucket in range(1, len(starts)):
+        starts[bucket] += starts[bucket - 1]
     for row in range(len(values)):
         value = values[row]
-        if np.isnan(value):
-            out[row] = last + 1
-        elif value >= nodes[last]:
-            out[row] = last
-        elif value <= nodes[0]:
-            out[row] = 0
+        if lowest < value < highest:
+            at = min(np.uint32((value - lowest) * density), top)
+            cell, span = starts[at], np.uint32(starts[at + one] - starts[at] + one)
+            while span > 2:
+                half = np.uint32(span >> one)
+                cell = np.uint32(cell + half * (nodes[cell + half] <= value))
+                span = np.uint32(span - half)
+            cell = np.uint32(cell + (nodes[cell + one] <= value))
+            out[row] = cell + (value - nodes[cell]) / (nodes[cell + one] - nodes[cell])
         else:
-            cell, span = np.uint64(0), np.uint64(last)
-            while span > 1:
-                half = span >> np.uint64(1)
-                cell += half * np.uint64(nodes[cell + half] <= value)
-                span -= half
-            out[row] = cell + (value - nodes[cell]) / (nodes[cell + np.uint64(1)] - nodes[cell])
+            out[row] = last + 1 if np.isnan(value) else last * (value >= highest)
 
 
 def locate(nodes: Floats, values: Floats) -> Positions:
     """Positions among sorted nodes, held at the ends."""
-    out = np.empty(len(values), np.float32)
-    _locate(kernel_input(nodes), kernel_input(values), out)
+    out, starts = np.empty(len(values), np.float32), np.zeros(BUCKETS_PER_NODE * len(nodes) + 2, np.uint32)
+    _locate(kernel_input(nodes), kernel_input(values), starts, out)
     return out
 
 

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from math import log1p
 
 import numpy as np
 
 from entrofit.additive.axes import Axis
-from entrofit.additive.breaks import JUMP, LINE, Break, BreakSearch, Broken
-from entrofit.additive.codes import best_variance, coefficient_nats
+from entrofit.additive.breaks import JUMP, LINE, BreakSearch, Broken
+from entrofit.additive.codes import coefficient_nats, level_variances
 from entrofit.additive.spline import Knots, Spline
 from entrofit.runtime import Floats
 
@@ -25,6 +26,7 @@ class Smoother:
     """A coded effect: it maps weighted sums to the posterior mean, by diag(own) + Z Z' - level level'.
 
     The last part centres the effect. The code saves `saved` nats, after paying `cost`.
+    `jumps` has the first node after each jump.
     """
 
     kind: str
@@ -33,7 +35,7 @@ class Smoother:
     root: Floats
     own: Floats | float = 0.0
     level: Floats | float = 0.0
-    breaks: tuple[Break, ...] = ()
+    jumps: tuple[int, ...] = ()
 
     def apply(self, sums: Floats) -> Floats:
         return (
@@ -46,13 +48,8 @@ class Smoother:
     def variance(self) -> Floats:
         return np.maximum(self.own + np.einsum("ij,ij->i", self.root, self.root) - self.level**2, 0)
 
-    @property
-    def jumps(self) -> tuple[int, ...]:
-        """The first node after each jump."""
-        return tuple(sorted(node for kind, node in self.breaks if kind == JUMP))
 
-
-def best_effect(axis: Axis, weights: Floats, sums: Floats) -> Smoother:
+def best_effect(axis: Axis, weights: Floats, sums: Floats, each_value: bool) -> Smoother:
     """Choose among the families that the feature admits. The result may save nothing."""
     if axis.categorical:
         return _levels(weights, _centred(weights, sums))
@@ -63,7 +60,7 @@ def best_effect(axis: Axis, weights: Floats, sums: Floats) -> Smoother:
     if axis.coordinates and np.count_nonzero(present) > 1:
         centred = _centred(present, sums[:-1])
         curve = _curve(axis, present, centred)
-        if axis.repeats and nodes > 3:
+        if each_value and axis.repeats and nodes > 3:
             curve = _with_own_effects(curve, axis, present, centred)
     root, own, level = (
         np.zeros((nodes + 1, curve.root.shape[1] + 1)),
@@ -99,14 +96,14 @@ def _missing(weights: Floats, sums: Floats) -> tuple[Floats, float, float]:
 
 def _levels(weights: Floats, sums: Floats) -> Smoother:
     """Gaussian effects around a common mean."""
-    variance, mean = 0.0, 0.0
+    mean = 0.0
     for _ in range(2):
-        variance, _ = best_variance(weights, (sums - weights * mean) ** 2)
+        variance, _, naming = level_variances(weights, (sums - weights * mean) ** 2)
         damping = 1 / (1 + variance * weights)
         mean = damping @ sums / (damping @ weights)
     root = damping[:, None] / np.sqrt(damping @ weights)
     fit = (variance * damping @ sums**2 + mean * (damping @ sums)) / 2
-    cost = FAMILY_NATS + (np.log(damping @ weights / weights.sum()) - np.log(damping).sum()) / 2
+    cost = FAMILY_NATS + naming + (np.log(damping @ weights / weights.sum()) - np.log(damping).sum()) / 2
     level = np.full(len(weights), weights.sum() ** -0.5)
     return Smoother("levels", fit - cost, cost, root, variance * damping, level)
 
@@ -116,7 +113,7 @@ def _with_own_effects(curve: Smoother, axis: Axis, weights: Floats, sums: Floats
     residuals = sums - weights * curve.apply(sums)
     # The curve has used up part of each value's weight.
     left = weights * np.maximum(1 - weights * curve.variance, 0.05)
-    variance, saved = best_variance(left, residuals**2)
+    variance, saved, naming = level_variances(left, residuals**2)
     if saved < HOPE / 4:
         return curve
     best = curve
@@ -125,13 +122,13 @@ def _with_own_effects(curve: Smoother, axis: Axis, weights: Floats, sums: Floats
         damped_weights, damped_sums = damping * weights, damping * sums
         trend = _curve(axis, damped_weights, _centred(damped_weights, damped_sums))
         fit = (variance * damped_sums @ sums + damped_sums.sum() ** 2 / damped_weights.sum()) / 2
-        cost = 2 + (np.log(damped_weights.sum() / weights.sum()) - np.log(damping).sum()) / 2
+        cost = 2 + naming + (np.log(damped_weights.sum() / weights.sum()) - np.log(damping).sum()) / 2
         if trend.saved + fit - cost <= best.saved:
             break
         root = damping[:, None] * trend.root
         best = Smoother("each value", trend.saved + fit - cost, trend.cost + cost, root, variance * damping)
         left = weights * np.maximum(1 - damped_weights * trend.variance, 0.05)
-        variance, _ = best_variance(left, (sums - weights * trend.apply(damped_sums)) ** 2)
+        variance, _, naming = level_variances(left, (sums - weights * trend.apply(damped_sums)) ** 2)
     return best
 
 
@@ -167,7 +164,7 @@ def _even_splines(axis: Axis, weights: Floats, sums: Floats) -> list[Spline]:
         return []
     best = max(splines, key=_saved)
     coordinate = best.knots.coordinate
-    for coarser, segments in zip(SEGMENTS, SEGMENTS[1:], strict=False):
+    for coarser, segments in pairwise(SEGMENTS):
         if 2 * coarser > len(coordinate):
             break
         knots = Knots.of(coordinate, weights, sums, segments)
@@ -232,4 +229,5 @@ def _with_breaks(base: Smoother, broken: Broken) -> Smoother:
     kind = " with ".join(filter(None, [base.kind, names]))
     saved = broken.saved - FAMILY_NATS
     root = np.hstack([base.root, broken.root])
-    return Smoother(kind, base.saved + saved, base.cost + broken.fit - saved, root, breaks=broken.breaks)
+    jumps = tuple(sorted(node for kind, node in broken.breaks if kind == JUMP))
+    return Smoother(kind, base.saved + saved, base.cost + broken.fit - saved, root, jumps=jumps)

@@ -50,26 +50,35 @@ def fit_additive(
     rows = Rows.of(values, y, weights)
     center, unit = _center_and_unit(y[rows.index], rows.weights)
 
-    def stages_of(chosen: Ints) -> Stages:
+    def stages_of(chosen: Ints, more_nodes: dict[int, list[float]]) -> Stages:
         index, mass = rows.index[chosen], rows.weights[chosen]
         target = np.clip((y[index] - center) / unit, -LARGEST, LARGEST)
-        return Stages(_axes(values, index, levels, mass), target, mass, max_pairs)
+        return Stages(_axes(values, index, levels, mass, more_nodes), target, mass, max_pairs)
 
     inside = np.arange(len(rows.index))
-    stages = stages_of(inside)
+    stages = stages_of(inside, {})
     varying = [axis.column for axis in stages.axes]
-    if not entropy:
-        stages.least_squares(max_rounds)
+    wrong = np.zeros(len(inside), bool)
+    if entropy:
+        wrong = stages.start()
     else:
-        if (wrong := stages.start()).any():
-            # Bin again, so that such rows take no share of the features' ranges.
-            inside = np.flatnonzero(~wrong)
-            stages = stages_of(inside)
-            stages.start(look_far=False)
+        stages.least_squares(max_rounds)
+    if (more_nodes := stages.nodes_for_jumps(lambda column: values[rows.index, column])) or wrong.any():
+        # Bin again, finely at the jumps, and so that wrong rows take no share of the features' ranges.
+        inside = np.flatnonzero(~wrong)
+        stages = stages_of(inside, more_nodes)
+        if entropy:
+            stages.start(look_far=not wrong.any())
+        else:
+            stages.least_squares(max_rounds)
+    if entropy:
         stages.learn_noise(max_rounds)
 
-    level, terms = tabulate(stages.state, names, stages.weights, stages.loss.precision, unit)
-    size_terms = tabulate(stages.sizes, names, stages.size_precision, stages.size_precision, 1.0)[1]
+    level, terms = tabulate(
+        stages.state, names, stages.weights, stages.loss.precision, stages.excess_variance(), unit
+    )
+    sizes = stages.sizes
+    size_terms = tabulate(sizes.state, names, sizes.precision, sizes.precision, 1.0, 1.0)[1]
     fitted = center + level + total_effect(terms, values)
     # The extra last entry serves the rows of weight zero.
     flags, leverage = np.append(np.ones(len(rows.index), bool), False), np.ones(len(rows.index) + 1)
@@ -78,7 +87,7 @@ def fit_additive(
 
     sample = stages.kept_sample()
     at, mass, residuals = rows.index[inside[sample]], stages.weights[sample], stages.residuals[sample] * unit
-    features = np.column_stack([fitted[at], total_effect(size_terms, values[at])])
+    features = np.column_stack([fitted[at], sizes.scores[sample]])
     spread = fit_spread(features, residuals, mass, max(stages.ties.step / 4, RESOLUTION) * unit)
     dependent, local = spread.depends_on_x or stages.narrowest > 0, spread.at(features)
     resolution = (stages.ties.step or STATED_TO) * unit
@@ -97,7 +106,9 @@ def fit_additive(
         intercept=center + level,
         terms=terms,
         size_terms=size_terms,
-        intervals=IntervalModel.of(residuals, mass, fitted[at], features, spread, dependent),
+        intervals=IntervalModel.of(
+            residuals * stages.search_optimism(), mass, fitted[at], features, spread, dependent
+        ),
         kernel=Kernel(stages.kernel.bandwidth * unit, stages.kernel.order),
         noise=noise,
         model_bits=stages.state.model_nats() * BITS_PER_NAT,
@@ -121,9 +132,21 @@ def _center_and_unit(y: Floats, weights: Floats) -> tuple[float, float]:
     return center, float(np.median(distances)) if len(distances) else abs(center) or 1.0
 
 
-def _axes(values: NDArray[Any], index: Ints, levels: Sequence[int], weights: Floats) -> list[Axis]:
+def _axes(
+    values: NDArray[Any],
+    index: Ints,
+    levels: Sequence[int],
+    weights: Floats,
+    more_nodes: dict[int, list[float]],
+) -> list[Axis]:
     def binned(column: int) -> Axis:
-        return axis_of(column, kernel_input(values[:, column][index]), levels[column], weights)
+        return axis_of(
+            column,
+            kernel_input(values[:, column][index]),
+            levels[column],
+            weights,
+            more_nodes.get(column, ()),
+        )
 
     return [axis for axis in map_in_threads(binned, range(len(levels))) if axis.varies]
 

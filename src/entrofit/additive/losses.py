@@ -15,6 +15,7 @@ from entrofit.runtime import Floats, compiled
 class Loss(Protocol):
     """`precision` is each row's expected curvature."""
 
+    y: Floats
     precision: Floats
 
     def at(self, fitted: Floats) -> tuple[float, Floats]:

@@ -20,13 +20,17 @@ TOLERANCE_NATS = 0.03
 
 @dataclass(frozen=True)
 class Term:
-    """A term's values on its cells. `pull` is P times them, and `weights` is the W of its smoother."""
+    """A term's values on its cells. `pull` is P times them, and `weights` is the W of its smoother.
+
+    `doubt` is the variance that comes from not knowing where its jumps lie.
+    """
 
     cells: Cells
     smoother: Smoother | PairSmoother
     weights: Floats
     values: Floats
     pull: Floats
+    doubt: Floats | float = 0.0
 
     @property
     def degrees_of_freedom(self) -> float:

@@ -227,9 +227,8 @@ class Spline:
         for count in (2, 3, 5, 9, 17, 33):
             if 3 * count > self.segments + 3 or failures == 3:
                 break
-            start = np.interp(
-                np.linspace(0, 1, count), np.linspace(0, 1, len(latest.controls)), latest.controls
-            )
+            known = len(latest.controls)
+            start = np.interp(np.arange(count) * (known - 1) / (count - 1), np.arange(known), latest.controls)
             latest = self.knots.tuned(self.order, start, 4.0)
             best, failures = (latest, 0) if latest.saved > best.saved else (best, failures + 1)
         return best

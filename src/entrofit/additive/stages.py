@@ -1,14 +1,17 @@
 """The rounds of a fit: a robust start, then rounds that learn the noise and the terms in turn."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from entrofit.additive.axes import Axis
-from entrofit.additive.backfit import Backfit
+from entrofit.additive.backfit import Backfit, Key
+from entrofit.additive.jumps import Misfit, placed, values_at_jumps
 from entrofit.additive.level import symmetric_center
 from entrofit.additive.losses import ClippedLoss, EntropyLoss, Loss, SquaredLoss
-from entrofit.additive.sizes import fit_sizes, sizes_at_rows
+from entrofit.additive.sizes import MAX_LEVERAGE, Sizes
+from entrofit.additive.solve import Term
 from entrofit.additive.strays import GROUP_ROWS, RemoteRows, in_runs
 from entrofit.entropy import LEAST_SQUARES
 from entrofit.noise import Ranked, Spread, Ties, choose_kernel, dependent_floor, find_outlier_rule, fit_spread
@@ -20,8 +23,13 @@ CLIP = 1.5
 START_ROUNDS = 12
 NOISE_ROUNDS = 5
 SHARPER = 1.05
+# Rounds before each distinct value of a number may get its own effect.
+SHAPE_ROUNDS = 2
+FREEDOM_PER_SEARCH = 2.0
+# Rows are weighted by their spread and this much of the mean spread: where the model is only an
+# approximation, full weighting would give up the noisy rows.
+EVENNESS = 0.8
 NOISE_ROWS = 16_000
-MAX_LEVERAGE = 0.9
 
 
 class Stages:
@@ -38,8 +46,7 @@ class Stages:
         self.state = Backfit(axes, 0.0, len(y))
         self.loss: Loss = SquaredLoss(y, weights)
         self.kernel, self.spread, self.narrowest = LEAST_SQUARES, Spread(1.0), 0.0
-        self.sizes, self.size_precision = Backfit([], 0.0, 0), np.zeros(0)
-        self.size_scores = np.zeros(len(y))
+        self.sizes = Sizes.unknown(len(y))
         # Residuals with the spread of the noise itself, and as they would be with each row left out.
         self.residuals = self.left_out = y
         self.leverage = np.zeros(len(y))
@@ -72,7 +79,7 @@ class Stages:
         """The noise is learnt anew while the fit still sharpens. Then it is held, so that nothing can cycle."""
         sharpest, sharpening = 0.0, True
         for index in range(max_rounds):
-            changed, before, loss = (
+            changed, kernel, loss = (
                 index < NOISE_ROUNDS and self._set_outliers_aside(index),
                 self.kernel,
                 self.loss,
@@ -87,12 +94,51 @@ class Stages:
             settled = self._round(loss)
             if self._leaves_the_mean():
                 self.narrowest, settled, sharpening = 3 * self.kernel.bandwidth, False, True
-            if settled and not changed and (index or before == self.kernel):
+            if settled and not changed and (index or kernel == self.kernel):
                 break
+        before = self.state.fitted
+        self._place_jumps(average=True)
         self._center_level()
+        self.residuals = self.residuals - (self.state.fitted - before)
+
+    def _place_jumps(self, average: bool) -> None:
+        for key, term in self._terms_with_jumps():
+            moved = self.state.terms[key] = placed(term, self.axes[key[0]], self._misfit(), average)
+            self.state.fitted = self.state.fitted + term.cells.at_rows(moved.values - term.values)
+
+    def nodes_for_jumps(self, column_of: Callable[[int], Floats]) -> dict[int, list[float]]:
+        """By column, the values that would resolve its jumps more finely than its nodes do."""
+        return {
+            axis.column: found
+            for (index,), term in self._terms_with_jumps()
+            if not (axis := self.axes[index]).exact
+            and (found := values_at_jumps(term, column_of(axis.column), self._misfit()))
+        }
+
+    def _terms_with_jumps(self) -> list[tuple[Key, Term]]:
+        return [(key, term) for key, term in self.state.terms.items() if term.smoother.jumps]
+
+    def _misfit(self) -> Misfit:
+        spread, floor = self.spread.at(self.features()), max(self.ties.step, RESOLUTION) / self.spread.level
+        return Misfit.of(self.y - self.state.fitted, spread, self.given, self.sample, floor)
 
     def features(self, rows: Ints | slice = slice(None)) -> Floats:
-        return np.column_stack([self.state.fitted[rows], self.size_scores[rows]])
+        return np.column_stack([self.state.fitted[rows], self.sizes.scores[rows]])
+
+    def excess_variance(self) -> Floats:
+        """Each row's noise variance over the one that its weight stands for."""
+        if not self.spread.curves:
+            return np.ones(len(self.y))
+        precision = self.loss.precision
+        excess = self.spread.at(self.features()) ** 2 * precision / self.given
+        return excess / np.average(excess, weights=self.weights)
+
+    def search_optimism(self) -> float:
+        """How much larger new errors are than the residuals, since the terms and the spread were searched for."""
+        searches = len(self.state.terms) + sum(len(term.smoother.jumps) for term in self.state.terms.values())
+        if self.spread.curves:
+            searches += len(self.spread.curves) + len(self.sizes.state.terms)
+        return math.sqrt(1 + 2 * FREEDOM_PER_SEARCH * searches / self.weights.sum())
 
     def kept_sample(self) -> Ints:
         return self.sample[self.weights[self.sample] > 0]
@@ -104,7 +150,10 @@ class Stages:
     def _round(self, loss: Loss, tolerance: float = 0.1) -> bool:
         """Did the fit settle, moving by a small share of its standard error or shortening the code no more?"""
         before = self.state.fitted
+        self.state.each_value = self.rounds >= SHAPE_ROUNDS
         gain = self.state.improve(loss, self.max_pairs if self.rounds else 0)
+        if not isinstance(loss, SquaredLoss):
+            self._place_jumps(average=False)
         self.loss, self.rounds = loss, self.rounds + 1
         residuals, scores = self.y - self.state.fitted, loss.at(self.state.fitted)[1]
         kept, variance = loss.precision > 0, self.state.variance(loss.precision)
@@ -115,7 +164,9 @@ class Stages:
         moved = loss.precision @ (self.state.fitted - before) ** 2
         exact = self.weights @ residuals**2 < RESOLUTION**2 * self.weights.sum()
         self.converged = exact or min(moved, 2 * gain) < 2 + tolerance * leverage.sum()
-        return self.converged and self.rounds > 1
+        return self.converged and self.rounds > (
+            SHAPE_ROUNDS if any(axis.repeats for axis in self.axes) else 1
+        )
 
     def _clipped_rounds(self) -> float:
         scale = self._robust_scale()
@@ -159,9 +210,7 @@ class Stages:
         return bool(index and changes > 0.1 * flags.sum() + len(flags) / 1000)
 
     def _fit_sizes(self) -> None:
-        rows = self.kept_sample()
-        self.sizes, self.size_precision = fit_sizes(self.axes, rows, self.residuals[rows], self.weights[rows])
-        self.size_scores = sizes_at_rows(self.sizes, self.axes, len(self.y))
+        self.sizes = Sizes.of(self.axes, self.kept_sample(), self.residuals, self.weights)
 
     def _learn_spread(self, refit_sizes: bool) -> None:
         if refit_sizes:
@@ -179,7 +228,7 @@ class Stages:
         if self.spread.depends_on_x:
             spread = self.spread.at(self.features())
             spread = spread / math.sqrt(np.average(spread**2, weights=self.weights))
-            spread = np.hypot(spread, 1.0)
+            spread = np.hypot(spread, EVENNESS)
         rows = self.kept_sample()
         errors, weights = self.left_out[rows] / spread[rows], self.weights[rows]
         sd = math.sqrt(np.average(errors**2, weights=weights))
@@ -200,14 +249,13 @@ class Stages:
         if not isinstance(self.loss, EntropyLoss) or self.ties.atoms:
             return
         errors = (self.y - self.state.fitted) / self.loss.spread
-        samples = [self.kept_sample(), *([] if self.weights.all() else [self.sample])]
-        center, belief = max(
-            (symmetric_center(errors[rows], self.given[rows], self.loss.kernel) for rows in samples),
-            key=lambda found: found[1],
-        )
+        kept = self.weights > 0
+        center, belief = symmetric_center(errors[kept], self.weights[kept], self.loss.kernel)
+        if belief < 0.9 and not kept.all():
+            with_outliers = symmetric_center(errors, self.given, self.loss.kernel)
+            center, belief = with_outliers if with_outliers[1] > belief else (center, belief)
         shift = belief * center / np.average(1 / self.loss.spread, weights=self.weights)
         self.state.level, self.state.fitted = self.state.level + shift, self.state.fitted + shift
-        self.residuals = self.residuals - shift
 
     def _leaves_the_mean(self) -> bool:
         """Would least squares move the terms by more than chance? Then the kernel is too narrow for this noise."""

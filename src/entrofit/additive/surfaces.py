@@ -13,6 +13,7 @@ import numpy as np
 from entrofit.additive.axes import Axis, spaced
 from entrofit.additive.cells import Cells, Positions
 from entrofit.additive.codes import best_variance
+from entrofit.additive.curves import best_effect
 from entrofit.runtime import Floats, Ints
 
 KNOTS = 33
@@ -21,7 +22,9 @@ MAX_LEVELS = 200
 DENSE_LEVELS = 6
 # Length scale on [0, 1] and the number of directions kept, from smooth to rough.
 SCALES = ((1.0, 3), (0.5, 5), (0.25, 7), (0.12, 11), (0.06, 17))
-MAIN, FIRST = 0, 1
+MAX_JUMPS = 8
+# Places on a menu: steps at the jumps, the shape of the main effect, then a line and the scales.
+STEPS, MAIN, FIRST = -1, 0, 1
 
 Factor = Floats | None
 
@@ -35,6 +38,7 @@ class Margin:
     knots: Ints
     positions: Positions
     shares: Floats
+    jumps: tuple[int, ...]
 
     @classmethod
     def of(cls, axis: Axis, jumps: tuple[int, ...] = ()) -> "Margin":
@@ -46,11 +50,18 @@ class Margin:
         else:
             knots = np.arange(len(axis.nodes))
             if len(knots) > KNOTS:
-                sides = [node - side for node in jumps[:8] for side in (0, 1)]
+                sides = [node - side for node in jumps[:MAX_JUMPS] for side in (0, 1)]
                 knots = np.union1d(spaced(axis.coordinates[-1], KNOTS), np.array(sides, np.int64))
             places = np.append(np.interp(axis.nodes, axis.nodes[knots], range(len(knots))), len(knots))
         counts = Cells((places.astype(np.float32),), (len(knots) + 1,)).sums(axis.counts.copy())
-        return cls(axis, places, knots, axis.cells.at_rows(places).astype(np.float32), counts / counts.sum())
+        return cls(
+            axis,
+            places,
+            knots,
+            axis.cells.at_rows(places).astype(np.float32),
+            counts / counts.sum(),
+            jumps[:MAX_JUMPS],
+        )
 
     def direction(self, values: Floats) -> Floats:
         """One shape as a prior: centred, and with a mean square of 1."""
@@ -73,6 +84,12 @@ class Margin:
             if directions >= 2 * size:
                 break
         return menu
+
+    @cached_property
+    def steps(self) -> Floats:
+        """The root of a prior that is level between the jumps."""
+        pieces = np.append(np.searchsorted(self.jumps, self.knots, side="right"), -1)
+        return self._root((pieces[:, None] == pieces) * 1.0, len(self.jumps) + bool(self.shares[-1]))
 
     def _root(self, covariance: Floats, directions: int) -> Floats:
         centring = (np.eye(len(self.shares)) - self.shares) * (self.shares > 0)[:, None]
@@ -142,6 +159,7 @@ class PairSmoother:
     product: Product
     root: Floats
     kind: str = "pair"
+    jumps: tuple[int, ...] = ()
 
     @cached_property
     def covariance(self) -> Floats:
@@ -160,14 +178,20 @@ def best_surface(
     mains: list[Floats | None],
     weights: Floats,
     sums: Floats,
-    start: tuple[int, int] | None = None,
+    start: tuple[int, int] | None,
+    jump_nats: float,
 ) -> PairSmoother:
-    """Climb through the two menus from `start`. A feature's main effect, if it has one, heads its menu."""
+    """Climb through the two menus from `start`. A feature's main effect, if it has one, heads its menu.
+
+    `jump_nats` pays for the places of jumps that the main effects have not named.
+    """
     menus = [dict(enumerate(margin.menu, FIRST)) for margin in margins]
     for menu, margin, main in zip(menus, margins, mains, strict=True):
         if main is not None and np.count_nonzero(margin.shares) > 2:
             menu[MAIN] = margin.direction(np.append(main[margin.knots], main[-1]))
-    naming = log(len(menus[0]) * len(menus[1])) / 2
+        if margin.jumps:
+            menu[STEPS] = margin.steps
+    naming = log(len(menus[0]) * len(menus[1])) / 2 + jump_nats
     tried: dict[tuple[int, int], PairSmoother] = {}
 
     def best_of(choices: list[tuple[int, int]]) -> PairSmoother:
@@ -184,10 +208,35 @@ def best_surface(
         best = best_of([(min(rank, max(menus[0])), min(rank, max(menus[1]))) for rank in (FIRST, 3, 4)])
     while True:
         i, j = best.choice
-        moved = best_of([(i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1), (MAIN, j), (i, MAIN)])
+        nearby = [(i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)]
+        moved = best_of([*nearby, (MAIN, j), (i, MAIN), (STEPS, j), (i, STEPS), (STEPS, STEPS)])
         if moved is best:
             return best
         best = moved
+
+
+def jumps_of_surface(
+    margins: tuple[Margin, Margin], values: Floats, precision: Floats, sums: Floats
+) -> list[tuple[int, ...]]:
+    """Where each feature makes the surface jump. `sums` has each row's weighted response.
+
+    The surface's leading shape along the other feature is held, which leaves a curve in this one.
+    """
+    roots = [np.sqrt(margin.shares) for margin in margins]
+    left, _, right = np.linalg.svd(roots[0][:, None] * values * roots[1], full_matrices=False)
+    held = ((roots[0] * left[:, 0]) @ values, values @ (roots[1] * right[0]))
+    found = []
+    for margin, other, shape in zip(margins, margins[::-1], held, strict=True):
+        axis = margin.axis
+        if axis.categorical or len(axis.nodes) < 4:
+            found.append(())
+            continue
+        factor = Cells((other.positions,), shape.shape).at_rows(shape)
+        curve = best_effect(
+            axis, axis.cells.sums(precision * factor**2), axis.cells.sums(sums * factor), each_value=False
+        )
+        found.append(curve.jumps[:MAX_JUMPS])
+    return found
 
 
 def _coded(

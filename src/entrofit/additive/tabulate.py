@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
-from entrofit.additive.axes import spaced
+from entrofit.additive.axes import Axis, spaced
 from entrofit.additive.backfit import Backfit
+from entrofit.additive.solve import Term
 from entrofit.additive.terms import FittedTerm
 from entrofit.coding import BITS_PER_NAT
 from entrofit.runtime import Bools, Floats, compiled
@@ -18,9 +20,17 @@ LINE_REACH, CURVE_REACH, CHORD = 1.0, 0.2, 0.2
 
 
 def tabulate(
-    state: Backfit, names: Sequence[str], weights: Floats, precision: Floats, unit: float
+    state: Backfit,
+    names: Sequence[str],
+    weights: Floats,
+    precision: Floats,
+    excess: Floats | float,
+    unit: float,
 ) -> tuple[float, tuple[FittedTerm, ...]]:
-    """The intercept and the terms, strongest first, times `unit`. Each term averages zero over the rows."""
+    """The intercept and the terms, strongest first, times `unit`. Each term averages zero over the rows.
+
+    `excess` is each row's noise variance over the one that `precision` assumes.
+    """
     level, terms = state.level, []
     overlaps = state.overlaps(precision) if state.terms else ()
     for (key, term), overlap in zip(state.terms.items(), overlaps, strict=True):
@@ -29,7 +39,11 @@ def tabulate(
         level, effect = level + mean, term.values - mean
         # Correlated features could trade the term's shape among them, which its own variance leaves out.
         trading = min(overlap / (1 - overlap) / max(np.vdot(term.weights, effect**2), 1e-300), 1)
-        stderr = np.sqrt(smoother.variance + trading * effect**2)
+        stderr = np.sqrt(
+            smoother.variance * _local_excess(term, axes, precision * excess)
+            + term.doubt
+            + trading * effect**2
+        )
         if len(key) == 2:
             grids = tuple(margin.axis.nodes[margin.knots] for margin in state.margins[key])
         elif axes[0].categorical:
@@ -42,7 +56,7 @@ def tabulate(
             FittedTerm(
                 name=":".join(names[axis.column] for axis in axes),
                 kind=smoother.kind,
-                bits_saved=float(smoother.saved - naming) * BITS_PER_NAT,
+                bits_saved=_with_noise_relearnt(smoother.saved - naming, weights.sum()) * BITS_PER_NAT,
                 bits=float(term.nats + naming) * BITS_PER_NAT,
                 degrees_of_freedom=term.degrees_of_freedom,
                 columns=tuple(axis.column for axis in axes),
@@ -53,6 +67,23 @@ def tabulate(
             )
         )
     return float(level) * unit, tuple(sorted(terms, key=lambda term: -term.bits_saved))
+
+
+def _with_noise_relearnt(nats: float, rows: float) -> float:
+    """Without the term the noise would be coded as wider, so a strong term saves less than its z^2 / 2."""
+    return float(np.sign(nats) * rows / 2 * np.log1p(2 * abs(nats) / rows))
+
+
+def _local_excess(term: Term, axes: list[Axis], weighted_excess: Floats) -> Floats:
+    """The mean excess over the rows that each cell's value rests on."""
+    parts = np.array([term.cells.sums(weighted_excess), term.weights])
+    for dimension, axis in enumerate(axes, 1):
+        if not axis.categorical:
+            cells = np.moveaxis(parts, dimension, -1)[..., :-1]
+            stretches = max(term.degrees_of_freedom ** (1 / len(axes)) / 2, 0.5)
+            cells[...] = uniform_filter1d(cells, int(cells.shape[-1] / stretches) | 1, mode="constant")
+    parts += 1e-6 * term.weights.mean()
+    return parts[0] / parts[1]
 
 
 def end_slopes(x: Floats, effect: Floats) -> Floats:
