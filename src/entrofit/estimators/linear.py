@@ -126,9 +126,12 @@ class MEERegressor(RobustRegressor):
 
         def bounds(rows: slice) -> Floats:
             part = values[rows]
-            if not np.isfinite(part).all():
-                part = self._filled(part, values)
-            return self._fit.predict_interval(design.expand(schema, part), level)
+            if np.isfinite(part).all():
+                return self._fit.predict_interval(design.expand(schema, part), level)
+            guessed = np.isnan(part).repeat(design.term_counts(schema), axis=1)
+            return self._fit.predict_interval(
+                design.expand(schema, self._filled(part, values)), level, guessed
+            )
 
         with serial_blas():
             return np.concatenate(map_blocks(bounds, len(values), 8192))

@@ -32,6 +32,8 @@ class LinearModel:
                 f"The effect of {listed([names[j] for j in np.flatnonzero(fit.aliased)])} cannot be estimated "
                 "and is set to 0: each is constant, or collinear or nearly collinear with earlier columns."
             )
+        if fit.constant_target:
+            found.append(f"{self.target} has the same value in every row, so there is no effect to estimate.")
         if np.isnan(fit.stderrs[0]):
             found.append("There are no more rows than coefficients, so standard errors cannot be estimated.")
         return found

@@ -16,6 +16,9 @@ from entrofit.linear.tuning import Outcome, Tuner
 from entrofit.noise import IntervalModel, NoiseReport, NoiseShape, locate
 from entrofit.runtime import Floats
 
+# The fewer the rows, the fainter the sign of uneven noise at which intervals allow for a bias.
+DOUBT_ROWS = 16
+
 
 def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -> tuple[LinearFit, SetAside]:
     solution, inference, spread, dependent = outcome
@@ -35,9 +38,10 @@ def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -
         level_variance = variance / survey.size
     line = line._replace(level=line.level + offset)
 
-    variance = (
-        inference.variance_allowing_for_bias(dependent) if options.bandwidth == "auto" else inference.variance
-    )
+    variance = inference.variance
+    if options.bandwidth == "auto":
+        doubtful = dependent or spread.p_value < DOUBT_ROWS / tuner.pilot.distinct
+        variance = inference.variance_allowing_for_bias(doubtful)
     intercept_variance += (variance - inference.variance) @ line.center**2
     stderrs = np.sqrt(np.append(max(intercept_variance, 0), np.where(kept.aliased, np.nan, variance)))
     if spare < 0.5:
@@ -55,6 +59,7 @@ def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -
         degrees_of_freedom=max(spare, 1.0),
         aliased=kept.aliased,
         center=line.center,
+        column_covariance=kept.gram / kept.weight,
         covariance=inference.covariance,
         level_variance=level_variance,
         kernel=solution.kernel,
@@ -74,6 +79,7 @@ def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -
         missing_rows=survey.missing,
         steps=solution.steps,
         converged=solution.converged,
+        constant_target=bool(survey.rows > 1 and survey.low[-1] == survey.high[-1]),
     )
     return fit, aside._replace(residuals=aside.residuals - offset)
 

@@ -1,7 +1,6 @@
 """Weighted least squares from block sums: the Gram matrix, its inverse, and the leverage of a row."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,16 +98,6 @@ class Geometry:
         """Per unit of weight. It is huge for a row that differs in a direction the fit has never seen."""
         white = (X - self.line.center) @ self.whitening.T
         return np.einsum("ij,ij->i", white, white) + 1 / self.weight
-
-    def reweighted(self, rows: Rows, factor: Any) -> Floats:
-        """The Gram matrix with each row's weight multiplied by `factor(block)`, scaled to the same total."""
-        products = rows.gather(partial(_reweighted_products, line=self.line, factor=factor))
-        means = products[0, 1:-1] / products[0, 0]
-        return self.weight * (products[1:-1, 1:-1] / products[0, 0] - means[:, None] * means)
-
-
-def _reweighted_products(block: Block, line: Line, factor: Any) -> Floats:
-    return line.products(block._replace(weights=block.weights * factor(block)))
 
 
 def invert(gram: Floats, ridge: float, aliased: Bools) -> Floats:

@@ -1,6 +1,5 @@
 """Standard errors, and the test that a kernel estimates the same slopes as least squares."""
 
-import math
 from functools import partial
 from typing import NamedTuple
 
@@ -8,29 +7,31 @@ import numpy as np
 from scipy.special import chdtrc, erfc
 
 from entrofit.entropy import Entropy
-from entrofit.linear.geometry import Line, invert
+from entrofit.linear.geometry import Line
 from entrofit.linear.rows import Block
 from entrofit.linear.solver import Problem, Solution
 from entrofit.noise import optimism
-from entrofit.runtime import Floats, compiled, kernel_input
+from entrofit.runtime import Floats, compiled
 
 MOST_OPTIMISM = 10.0
-DOUBT_LEVEL = 0.1
+LEAST_CURVATURE_SHARE = 0.2
+DOUBT_Z_SCORE = 1.75
 
 
 class Inference(NamedTuple):
-    """Variances of the slopes, and how far they lie from least squares' beyond chance."""
+    """Variances of the slopes, and their shift from least squares'."""
 
     variance: Floats
-    excess_shift: Floats
-    p_values: Floats
+    shift: Floats
+    shift_variance: Floats
     p_value: float
     intercept_variance: float
     covariance: Floats
 
-    def variance_allowing_for_bias(self, dependent: bool) -> Floats:
+    def variance_allowing_for_bias(self, doubtful: bool) -> Floats:
         """Where there is doubt, a slope's interval reaches as far as least squares would move it."""
-        return self.variance + self.excess_shift * (dependent | (self.p_values < DOUBT_LEVEL))
+        square = self.shift**2
+        return self.variance + square * (doubtful | (square > DOUBT_Z_SCORE**2 * self.shift_variance))
 
 
 def infer(
@@ -45,10 +46,9 @@ def infer(
     geometry, line, entropy = problem.geometry, solution.line, solution.entropy
     moments = entropy.moments(problem.distinct)
     curvature = max(moments.curvature, (moments.curvature + moments.own_curvature) / 10, 1e-300)
-    inverse = geometry.inverse
+    inverse, pivot = geometry.inverse, np.zeros(len(line.center))
     if local_curvature and not solution.kernel.is_least_squares:
-        gram = geometry.reweighted(problem.rows, partial(_curvature_weights, line=line, entropy=entropy))
-        inverse = invert(gram, geometry.ridge, geometry.aliased)
+        inverse, pivot = _local_hessian(problem, solution, curvature)
     shift = line.coef - geometry.line.coef
     sums = problem.rows.gather(
         partial(
@@ -57,6 +57,7 @@ def infer(
             entropy=entropy,
             curvature=curvature,
             inverses=(inverse, geometry.inverse),
+            pivot=pivot,
             mean=geometry.line.level - line.level,
             weight=geometry.weight,
             counts=counts,
@@ -80,19 +81,36 @@ def infer(
         / (max(shift_total, pooled_total) * repeats * inflation + 1e-300)
     )
     p_value = min(p_values.min(initial=1.0), float(chdtrc(max(slopes, 1), joint)))
-    excess = np.maximum(shift**2 - shift_variance, 0)
     covariance = inverse * (noise * geometry.weight / problem.size)
     pooled_intercept = line.center @ covariance @ line.center
     pooled_intercept += geometry.residual_square / geometry.weight / spare / problem.size
     return Inference(
-        variance, excess, p_values, p_value, max(intercept * inflation, pooled_intercept), covariance
+        variance, shift, shift_variance, p_value, max(intercept * inflation, pooled_intercept), covariance
     )
 
 
-def _curvature_weights(block: Block, line: Line, entropy: Entropy) -> Floats:
-    """The positive part of psi', with a trace of psi**2 so that every level keeps some weight."""
-    scores, curvatures = entropy.score(block.residuals(line.coef, line.intercept))
-    return np.maximum(curvatures, 0) + 0.1 * scores**2 + 1e-30 * entropy.moments(math.inf).curvature
+def _local_hessian(problem: Problem, solution: Solution, curvature: float) -> tuple[Floats, Floats]:
+    """The inverse Gram matrix with each row weighted by its own psi', and the mean row under those weights.
+
+    The mean row is relative to the centre of the line.
+    """
+    geometry = problem.geometry
+    products = problem.rows.gather(partial(_curved_products, line=solution.line, entropy=solution.entropy))
+    total = max(products[0, 0], curvature * geometry.weight)
+    pivot = products[0, 1:] / total
+    gram = geometry.weight * (products[1:, 1:] / total - pivot[:, None] * pivot)
+    gram.flat[:: len(gram) + 1] += geometry.ridge
+    white = geometry.whitening[~geometry.aliased]
+    shares, directions = np.linalg.eigh(white @ gram @ white.T)
+    # psi' can be negative, so a few rows may leave a direction with no curvature at all.
+    root = (directions / np.sqrt(np.maximum(shares, LEAST_CURVATURE_SHARE))).T @ white
+    return root.T @ root, pivot
+
+
+def _curved_products(block: Block, line: Line, entropy: Entropy) -> Floats:
+    curvatures = entropy.score(block.residuals(line.coef, line.intercept))[1]
+    table = line.table(block, block.weights)[:, :-1]
+    return (table.T * curvatures) @ table
 
 
 def _block_sums(
@@ -101,15 +119,21 @@ def _block_sums(
     entropy: Entropy,
     curvature: float,
     inverses: tuple[Floats, Floats],
+    pivot: Floats,
     mean: float,
     weight: float,
     counts: bool,
 ) -> Floats:
     residuals = block.residuals(line.coef, line.intercept)
     scores, curvatures = entropy.score(residuals)
-    centred = kernel_input(block.X) - line.center
-    own = centred @ inverses[0]
-    plain = own if inverses[0] is inverses[1] else centred @ inverses[1]
+    # One row per column of X, so that the long loops run along memory.
+    centred = np.subtract(block.X.T, line.center[:, None], order="C")
+    own = inverses[0] @ centred
+    plain = own
+    if inverses[0] is not inverses[1]:
+        own -= (inverses[0] @ pivot)[:, None]
+        plain = inverses[1] @ centred
+        centred -= pivot[:, None]
     return _influence_sums(
         centred, own, plain, line.center, residuals - mean, scores / curvature, curvatures / curvature,
         block.weights, weight, counts,
@@ -133,29 +157,36 @@ def _influence_sums(
 
     The last column holds the same for the intercept, then the shift's score and its total over slopes.
     """
-    rows, columns = centred.shape
+    columns, rows = centred.shape
+    reach, plain_reach, on_intercept = np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    for j in range(columns):
+        for row in range(rows):
+            reach[row] += own[j, row] * centred[j, row]
+            plain_reach[row] += plain[j, row] * centred[j, row]
+            on_intercept[row] += own[j, row] * center[j]
     sums = np.zeros((3, columns + 1))
+    roots, pulls, errors = np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    intercept = shift_square = shift_total = 0.0
     for row in range(rows):
         if weights[row] == 0:
             continue
-        reach = plain_reach = on_intercept = 0.0
-        for j in range(columns):
-            reach += own[row, j] * centred[row, j]
-            plain_reach += plain[row, j] * centred[row, j]
-            on_intercept += own[row, j] * center[j]
         copy_weight = 1.0 if counts else weights[row]
-        leverage = copy_weight * (reach + 1 / weight)
-        # A row pulls the fit towards itself, which hides part of its error.
-        unshrink = 1 / max(1 - leverage * min(max(curvatures[row], 0.0), 3.0), 0.1) ** 0.75
-        score, residual = scores[row] * unshrink, residuals[row] * unshrink
-        mass = weights[row] * copy_weight
-        for j in range(columns):
-            influence = own[row, j] * score
-            shift = influence - plain[row, j] * residual
-            sums[0, j] += mass * influence * influence
-            sums[1, j] += mass * shift * shift
-            sums[2, j] += mass * own[row, j] * own[row, j]
-        sums[0, columns] += mass * (residual / weight - on_intercept * score) ** 2
-        sums[1, columns] += weights[row] * (scores[row] - residuals[row]) ** 2
-        sums[2, columns] += mass * plain_reach * (score - residual) ** 2
+        leverage = copy_weight * (reach[row] + 1 / weight)
+        # A row pulls the fit towards itself, which hides part of its error. Undo that to the power 3/4.
+        shrunk = np.sqrt(max(1 - leverage * min(max(curvatures[row], 0.0), 3.0), 0.1))
+        roots[row] = np.sqrt(weights[row] * copy_weight)
+        factor = roots[row] / (shrunk * np.sqrt(shrunk))
+        pulls[row], errors[row] = scores[row] * factor, residuals[row] * factor
+        intercept += (errors[row] / weight - on_intercept[row] * pulls[row]) ** 2
+        shift_square += weights[row] * (scores[row] - residuals[row]) ** 2
+        shift_total += plain_reach[row] * (pulls[row] - errors[row]) ** 2
+    sums[0, columns], sums[1, columns], sums[2, columns] = intercept, shift_square, shift_total
+    for j in range(columns):
+        slope = shift = unit = 0.0
+        for row in range(rows):
+            influence = own[j, row] * pulls[row]
+            slope += influence * influence
+            shift += (influence - plain[j, row] * errors[row]) ** 2
+            unit += (own[j, row] * roots[row]) ** 2
+        sums[0, j], sums[1, j], sums[2, j] = slope, shift, unit
     return sums

@@ -30,6 +30,7 @@ class LinearFit:
     degrees_of_freedom: float
     aliased: Bools
     center: Floats
+    column_covariance: Floats
     covariance: Floats
     level_variance: float
     kernel: Kernel
@@ -41,15 +42,20 @@ class LinearFit:
     missing_rows: int
     steps: int
     converged: bool
+    constant_target: bool
 
     def predict(self, X: NDArray[Any]) -> Floats:
         predicted = X @ self.estimates[1:]
         predicted += self.estimates[0]
         return predicted
 
-    def predict_interval(self, X: NDArray[Any], level: float) -> Floats:
+    def predict_interval(self, X: NDArray[Any], level: float, guessed: Bools | None = None) -> Floats:
+        """`guessed` marks the cells that stand in for unknown values. Their scatter widens the interval."""
         fitted, centred = self.predict(X), X - self.center
         variance = np.einsum("ij,ij->i", centred @ self.covariance, centred) + self.level_variance
+        if guessed is not None:
+            slopes = guessed * self.estimates[1:]
+            variance += np.einsum("ij,ij->i", slopes @ self.column_covariance, slopes)
         features = spread_features(X, fitted) if self.intervals.spread.curves else X
         return self.intervals.bounds(fitted, features, level, variance)
 

@@ -1,5 +1,6 @@
 """A high-breakdown first fit. It only has to tell the bulk of the rows from the rest."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from entrofit.runtime import Bools, Floats, compiled
 
 SEARCH_ROWS, SEARCH_ROWS_PER_COLUMN = 400, 12
 CENTRAL_SHARE = 0.55
-# A start from rows that are central in X wins unless another has a scale this much smaller.
-LEVERAGE_PREFERENCE = 1.15
+# A line through a far, tight cluster can have the smaller scale. So a start whose rows take up ten
+# times the volume in X must have a scale smaller by this power of ten.
+VOLUME_COST = 0.7
 # The scale solves mean(u**2 / (1 + u**2)) = 1/2, and is 0.61 for a standard Gaussian.
 CUTOFF_IN_SCALES = 4.6
 
@@ -42,10 +44,7 @@ def robust_start(pilot: Block, ridge: float, floor: float) -> Start:
     floor = max(floor / unit[-1], 1e-12)
 
     search = _Bisquare(table[:few], weights[:few], penalty, floor)
-    plain, *central = (search.from_rows(rows) for rows in _guesses(table[:few, 1:]))
-    best = min(central, key=lambda trial: trial.scale)
-    if plain.scale * LEVERAGE_PREFERENCE < best.scale:
-        best = plain
+    best = min((search.from_rows(rows) for rows in _guesses(table[:few, 1:])), key=search.cost)
     whole = _Bisquare(table, weights, penalty, floor)
     best = whole.iterate(_center_levels(table, best.coef), best.scale, 4)
     coef = best.coef * unit[-1]
@@ -114,6 +113,13 @@ class _Bisquare(NamedTuple):
             if abs(scale - previous) < 0.01 * scale:
                 break
         return _Trial(coef, scale, weights)
+
+    def cost(self, trial: _Trial) -> float:
+        columns = self.table[:, :-1]
+        moments = (columns.T * (trial.weights / trial.weights.sum())) @ columns
+        # The added variance keeps a start from gaining by losing a level.
+        moments.flat[len(moments) + 1 :: len(moments) + 1] += 0.25
+        return math.log(trial.scale) + VOLUME_COST * np.linalg.slogdet(moments)[1] / 2
 
     def _solve(self, weights: Floats, previous: Floats) -> Floats:
         products = (self.table.T * weights) @ self.table

@@ -73,8 +73,10 @@ def _usable(block: Block) -> Block:
 
 
 def _survey_block(block: Block, refuse_missing: bool) -> Survey:
-    (low, high, rows_at_low), ordinary = _ranges(kernel_input(block.X), block.y)
-    if not (ordinary and block.weights.all()):
+    of_x, ordinary_x = _ranges(kernel_input(block.X).ravel(), block.X.shape[1])
+    of_y, ordinary_y = _ranges(block.y, 1)
+    low, high, rows_at_low = np.concatenate([of_x, of_y], axis=1)
+    if not (ordinary_x and ordinary_y and block.weights.all()):
         _refuse_unusable(block, refuse_missing)
         usable, weightless = _usable(block), int((block.weights == 0).sum())
         missing = len(block.y) - len(usable.y) - weightless
@@ -92,22 +94,27 @@ def _refuse_unusable(block: Block, refuse_missing: bool) -> None:
 
 
 @compiled
-def _ranges(X: Floats, y: Floats) -> tuple[Floats, bool]:
+def _ranges(cells: Floats, columns: int) -> tuple[Floats, bool]:
     """Each column's least and greatest value and the rows at the least; and whether all are ordinary."""
-    rows, columns = X.shape
-    found = np.zeros((3, columns + 1))
-    low, high, at_low = found[0], found[1], found[2]
-    for j in range(columns + 1):
-        low[j], high[j] = np.inf, -np.inf
-    for row in range(rows):
-        for j in range(columns):
-            value = X[row, j]
-            at_low[j] = 1.0 if value < low[j] else at_low[j] + (value == low[j])
-            low[j] = value if value < low[j] else low[j]
-            high[j] = value if value > high[j] else high[j]
-    for row in range(rows):
-        low[columns], high[columns] = min(low[columns], y[row]), max(high[columns], y[row])
+    # Several rows side by side make one loop that is long enough to vectorise.
+    lanes = columns + 256 // max(columns, 1) * columns
+    low, high, at_low = np.empty(lanes), np.empty(lanes), np.zeros(lanes)
+    for lane in range(lanes):
+        low[lane], high[lane] = np.inf, -np.inf
     odd = 0
-    for value in X.ravel():
-        odd += not abs(value) <= LARGEST_VALUE
-    return found, odd == 0 and max(high[columns], -low[columns]) <= LARGEST_VALUE
+    for start in range(0, len(cells), max(lanes, 1)):
+        part = cells[start : start + lanes]
+        for lane in range(len(part)):
+            value, least, greatest = part[lane], low[lane], high[lane]
+            at_low[lane] = (0.0 if value < least else at_low[lane]) + (value <= least)
+            low[lane] = value if value < least else least
+            high[lane] = value if value > greatest else greatest
+            odd += not abs(value) <= LARGEST_VALUE
+    found = np.empty((3, columns))
+    for lane in range(lanes):
+        j = lane % columns
+        if lane > j and low[lane] <= low[j]:
+            at_low[j] = at_low[lane] + (at_low[j] if low[lane] == low[j] else 0.0)
+        low[j], high[j] = min(low[j], low[lane]), max(high[j], high[lane])
+        found[0, j], found[1, j], found[2, j] = low[j], high[j], at_low[j]
+    return found, odd == 0

@@ -22,6 +22,8 @@ SHIFT_LEVEL, HINTED_SHIFT_LEVEL, DEPENDENT_SHIFT_LEVEL = 0.001, 0.007, 0.05
 HINT_LEVEL = 0.4
 HOPELESS_LEVEL = 1e-9
 WIDENING = 2.0
+# With fewer rows even a strong dependence can go unnoticed, so standard errors allow for it anyway.
+FEW_ROWS = 120
 
 
 class Outcome(NamedTuple):
@@ -63,7 +65,7 @@ class Tuner:
         level = DEPENDENT_SHIFT_LEVEL if dependent else HINTED_SHIFT_LEVEL if hinted else SHIFT_LEVEL
         while True:
             solution = self._on_all_rows(trial, DEFAULT_TOLERANCE)
-            inference = self._infer(solution, dependent)
+            inference = self._infer(solution, dependent or self.pilot.distinct < FEW_ROWS)
             if solution.kernel.is_least_squares or inference.p_value > level:
                 return Outcome(
                     solution, inference, self._spread(solution.line) if dependent else spread, dependent

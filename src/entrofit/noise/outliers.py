@@ -118,7 +118,11 @@ def _upper_fence(
         gap = values[first] - values[edge]
         decay = _tail_decay(values, edge, max(12, 6 * (first - edge)))
         if gap > scale and gap > (2 + 4.5 / beyond) * decay:
-            last, fence = edge, values[edge] + gap / 2
+            last = edge
+            for row in range(edge, min(first + 4 * (first - edge - 1), rows - 1)):
+                if values[row + 1] - values[row] > values[last + 1] - values[last]:
+                    last = row
+            fence = (values[last] + values[last + 1]) / 2
             break
         stalled = typical > STALL * max(values[first - 1], scale) and share < LARGEST_STALLED_SHARE
         if stalled and beyond >= 8:

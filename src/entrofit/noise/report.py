@@ -35,9 +35,10 @@ class NoiseReport:
     def _dependence(self, spread_follows: Sequence[str]) -> str:
         if not self.dependent:
             return "There is no clear sign that the noise depends on the features."
-        how = f"its size changes with {', '.join(spread_follows)}" if spread_follows else "its shape changes"
+        how = f"its size changes with {', '.join(spread_follows)}" if spread_follows else "in size or shape"
+        depends = "depends" if spread_follows else "appears to depend"
         done = "only wide kernels were considered" if self.automatic else "a narrow kernel can bias the fit"
-        return f"The noise depends on the features ({how}), so {done}."
+        return f"The noise {depends} on the features ({how}), so {done}."
 
     def _kernel(self, kernel: Kernel) -> str:
         if not kernel.is_least_squares:

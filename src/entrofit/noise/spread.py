@@ -1,7 +1,7 @@
 """How the size of the noise changes with X, and the test that it does not."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,9 +9,8 @@ from entrofit.noise.ranked import Ranked
 from entrofit.noise.weights import effective_rows
 from entrofit.runtime import Floats, compiled
 
-# A feature enters on weaker evidence than it takes to give up the narrow kernels.
 ENTRY_LEVEL = 0.01
-DEPENDENCE_LEVEL = 0.0005
+LEAST_DEPENDENCE_LEVEL, MOST_DEPENDENCE_LEVEL = 0.0005, 0.1
 MOST_FEATURES = 12
 ROWS_PER_FEATURE = 25
 KNOT_LEVELS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -36,10 +35,7 @@ class Spread:
     level: float
     curves: tuple[SpreadCurve, ...] = ()
     p_value: float = 1.0
-
-    @property
-    def depends_on_x(self) -> bool:
-        return self.p_value < DEPENDENCE_LEVEL
+    depends_on_x: bool = False
 
     @property
     def least(self) -> float:
@@ -60,19 +56,26 @@ def fit_spread(features: Floats, residuals: Floats, weights: Floats, floor: floa
     sizes = np.maximum(np.abs(residuals), max(floor, 1e-300))
     level = _typical_size(sizes, weights)
     rows = effective_rows(weights)
-    spread, local = Spread(level), np.full(len(sizes), level)
+    curves: tuple[SpreadCurve, ...] = ()
+    least_p_value, local = 1.0, np.ones(len(sizes))
+    sizes /= level
     knots: dict[int, Floats] = {}
-    while len(knots) < min(MOST_FEATURES, rows // ROWS_PER_FEATURE):
+    while len(knots) < MOST_FEATURES:
         scores = _trend_scores(features, np.minimum(sizes / local, LARGEST_RATIO), weights)
         scores[list(knots)] = 0
         feature = int(scores.argmax())
         p_value = min(1.0, 2 * len(scores) * math.erfc(scores[feature] / math.sqrt(2)))
-        if p_value > ENTRY_LEVEL:
-            return replace(spread, p_value=min(p_value, spread.p_value))
+        least_p_value = min(least_p_value, p_value)
+        if p_value > ENTRY_LEVEL or len(knots) >= rows // ROWS_PER_FEATURE:
+            break
         knots[feature] = _knots(features[:, feature], weights, rows)
-        curves, local = _fit_curves(features, knots, sizes / level, weights, local / level)
-        spread, local = Spread(level, curves, min(p_value, spread.p_value)), local * level
-    return spread
+        curves, local = _fit_curves(features, knots, sizes, weights, local)
+    return Spread(level, curves, least_p_value, least_p_value < _dependence_level(rows))
+
+
+def _dependence_level(rows: float) -> float:
+    """With few rows the test is weak and a narrow kernel gains little, so less evidence is asked for."""
+    return min(max((10 / rows) ** 2, LEAST_DEPENDENCE_LEVEL), MOST_DEPENDENCE_LEVEL)
 
 
 def _knots(values: Floats, weights: Floats, rows: float) -> Floats:

@@ -1,0 +1,45 @@
+"""The compiled sums over blocks, against dense NumPy."""
+
+import numpy as np
+import pytest
+
+from entrofit import MEERegressor
+from entrofit.linear import LocalRows, split_into_blocks
+from entrofit.linear.survey import survey_rows
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(3, 2), (700, 1), (70_001, 7), (50, 300)])
+def test_the_survey_finds_each_range_and_the_rows_at_its_low_end(rng, rows, columns):
+    table = rng.integers(-40, 40, (rows, columns + 1)).astype(float)
+    blocks = split_into_blocks(table[:, :-1], table[:, -1].copy(), None)
+    survey, _ = survey_rows(LocalRows(blocks), refuse_missing=False)
+    np.testing.assert_array_equal(survey.low, table.min(axis=0))
+    np.testing.assert_array_equal(survey.high, table.max(axis=0))
+    np.testing.assert_array_equal(survey.rows_at_low, (table == table.min(axis=0)).sum(axis=0))
+
+
+def test_least_squares_errors_are_the_larger_of_classical_and_sandwich(rng):
+    X = rng.normal(size=(400, 3)) + 2
+    y = X.sum(axis=1) + np.abs(X[:, 0] - 2) * rng.normal(size=400)
+    design = np.column_stack([np.ones(400), X])
+    influence = np.linalg.pinv(design)
+    errors = y - design @ influence @ y
+    leverage = np.diag(design @ influence)
+    sandwich = influence**2 @ (errors**2 / (1 - leverage) ** 1.5)
+    classical = (influence**2).sum(axis=1) * (errors @ errors) / 396
+    fit = MEERegressor(np.inf).fit(X, y)
+    np.testing.assert_allclose(
+        [fit.intercept_stderr_, *fit.stderr_], np.sqrt(np.maximum(sandwich, classical)), rtol=1e-9
+    )
+
+
+def test_layout_and_precision_of_x_do_not_matter(rng):
+    X = rng.normal(size=(40_000, 9)).astype(np.float32)
+    y = X.sum(axis=1) + rng.standard_t(2, len(X))
+    reference = MEERegressor().fit(X.astype(float), y)
+    frozen = X.astype(float)
+    frozen.flags.writeable = False
+    for variant in (X, np.asfortranarray(X, float), np.repeat(X, 2, axis=1)[:, ::2], frozen):
+        fit = MEERegressor().fit(variant, y)
+        np.testing.assert_allclose(fit.coef_, reference.coef_, rtol=1e-8)
+        np.testing.assert_allclose(fit.stderr_, reference.stderr_, rtol=1e-6)
