@@ -151,3 +151,14 @@ def test_progress_shows_only_on_a_terminal(capsys, monkeypatch):
         pass
     shown = capsys.readouterr()
     assert (shown.out, "Fitting" in shown.err) == ("", True)
+
+
+def test_serial_dates_and_padded_text_give_the_clean_files_fit(run, rng):
+    days = np.arange(19_000, 19_060)
+    clean = pl.DataFrame({"Sale date": days, "g": ["a", "b"] * 30, "y": days + rng.normal(size=60)})
+    serial = clean.with_columns(pl.col("Sale date") + 25_569, pl.col("g").replace("b", "b\0\0"))
+    fits = [
+        strict_json(run("fit - --target y --json", input=table.write_csv()))["coefficients"]
+        for table in (clean.cast({"Sale date": pl.Date}), serial)
+    ]
+    assert fits[0] == fits[1]

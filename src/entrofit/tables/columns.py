@@ -12,7 +12,8 @@ from entrofit.tables.numbers import NO_TEXT, NO_VALUE, read_numbers
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _PROBE_CELLS = 2_000
-_DATE_NAME = re.compile(r"(^|[\W_])(?i:date|datum|fecha)([\W_]|$)|[a-z]Date$")
+# "Sales to date" is an amount.
+_DATE_NAME = re.compile(r"(?i:(^|(?<!to)[\W_])(date|datum|fecha)([\W_]|$))|(?<=[a-z])(?<!To)Date$")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The user's rows with new columns beside them, as the bytes of a file."""
 
 import io
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,14 +26,11 @@ def with_columns_added(grid: Grid, added: Mapping[str, Any], suffix: str = "") -
     cells = pl.DataFrame([_for_spreadsheets(cells) for cells in grid.cells]).hstack(new)
     # Names go out as a row of data, since the user's may be empty or repeated.
     header = _inert(pl.Series([name or None for name in (*grid.header, *names)], dtype=pl.String))
-    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-    texts = (header, *(column for column in cells if column.dtype == pl.String))
-    marked = bool(suffix) and any(text.str.contains(r"[^\x00-\x7f]").any() for text in texts)
-    header.to_frame().transpose().write_csv(
-        file, separator=separator, include_header=False, include_bom=marked
-    )
+    header.to_frame().transpose().write_csv(file, separator=separator, include_header=False)
     cells.write_csv(file, separator=separator, include_header=False, decimal_comma=grid.decimal == ",")
-    return file.getvalue()
+    content = file.getvalue()
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    return BOM_UTF8 + content if suffix and not content.isascii() else content
 
 
 def _for_spreadsheets(cells: pl.Series) -> pl.Series:
