@@ -67,3 +67,10 @@ def test_the_size_does_not_grow_with_the_rows(run, rng):
     ).write_parquet("t")
     written(run, "fit t --target y")
     assert Path("report.html").stat().st_size < 500_000
+
+
+def test_a_yes_or_no_column_is_described_as_one(run, houses):
+    houses.with_columns(town=pl.col("town") == "York").write_csv("houses.csv")
+    assert (
+        "higher where <b>town</b> is yes rather than no" in written(run, "fit houses.csv --target price")[0]
+    )

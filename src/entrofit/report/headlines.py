@@ -10,7 +10,7 @@ from markupsafe import Markup
 from entrofit.design import Column
 from entrofit.estimators.summary import printable
 from entrofit.plot.effects import clearest_first
-from entrofit.tables import Dataset, some
+from entrofit.tables import YES_OR_NO, Dataset, some
 
 _MOST_EFFECTS = 3
 
@@ -30,7 +30,7 @@ def density_headlines(fit: Any, dataset: Dataset) -> Iterator[Markup]:
 
 
 def regression_headlines(fit: Any, dataset: Dataset, level: float) -> Iterator[Markup]:
-    yield from _terms(fit) if hasattr(fit, "terms_") else _coefficients(fit, level)
+    yield from _terms(fit) if hasattr(fit, "terms_") else _coefficients(fit, dataset, level)
     weights = None if dataset.weights is None else dataset.weights.to_numpy()
 
     def median(values: Any) -> float:
@@ -44,9 +44,10 @@ def regression_headlines(fit: Any, dataset: Dataset, level: float) -> Iterator[M
     )
 
 
-def _coefficients(fit: Any, level: float) -> Iterator[Markup]:
+def _coefficients(fit: Any, dataset: Dataset, level: float) -> Iterator[Markup]:
     target, columns = fit.model_.target, fit.model_.schema.columns
-    changes = [change for column in columns for change in _changes(column)]
+    answers = {note.name for note in dataset.columns if YES_OR_NO in note.read_as}
+    changes = [change for column in columns for change in _changes(column, column.name in answers)]
     low, high = fit.conf_int(level).T
     clear = (low > 0) | (high < 0)
     if not clear.any():
@@ -63,10 +64,12 @@ def _coefficients(fit: Any, level: float) -> Iterator[Markup]:
         yield _sentence("The data leaves the direction open for {}.", some(list(fit.term_names_[~clear])))
 
 
-def _changes(column: Column) -> list[tuple[str, ...]]:
+def _changes(column: Column, is_answer: bool) -> list[tuple[str, ...]]:
     """What each of the column's coefficients compares, as the arguments of `_sentence`."""
+    form = "where <b>{}</b> is {} rather than {}"
+    if is_answer:
+        return [(form, column.name, "yes", "no")]
     if column.kind == "category":
-        form = "where <b>{}</b> is {} rather than {}"
         return [(form, column.name, level, column.levels[0]) for level in column.levels[1:]]
     return [("for each {} of <b>{}</b>", "later day" if column.kind == "date" else "extra unit", column.name)]
 

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from dataclasses import is_dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ _MODEL_PACKAGES = (
     "noise",
     "online",
 )
+_MODEL_PREFIXES = tuple(f"entrofit.{package}" for package in _MODEL_PACKAGES)
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
@@ -117,12 +119,15 @@ def _parameter(name: str, value: Any) -> Any:
 
 def _model_classes() -> dict[str, type]:
     """The frozen dataclasses of the numerical packages, which importing an estimator has defined."""
-    prefixes = tuple(f"entrofit.{package}." for package in _MODEL_PACKAGES)
+    return _classes_in(tuple(name for name in list(sys.modules) if name.startswith(_MODEL_PREFIXES)))
+
+
+@cache
+def _classes_in(modules: tuple[str, ...]) -> dict[str, type]:
     return {
         class_name(cls): cls
-        for name, module in list(sys.modules.items())
-        if f"{name}.".startswith(prefixes)
-        for cls in list(vars(module).values())
+        for name in modules
+        for cls in list(vars(sys.modules[name]).values())
         if isinstance(cls, type) and cls.__module__ == name and is_dataclass(cls)
         if cls.__dataclass_params__.frozen  # type: ignore[attr-defined]
     }

@@ -10,6 +10,8 @@ from entrofit.tables.dates import read_dates, serial_dates
 from entrofit.tables.grid import Grid, ReadOptions, some
 from entrofit.tables.numbers import NO_TEXT, NO_VALUE, read_numbers
 
+YES_OR_NO = "yes is 1 and no is 0"
+
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _PROBE_CELLS = 2_000
 # "Sales to date" is an amount.
@@ -96,7 +98,7 @@ def _from_text(
     if kind != "date" and len(probe) and probe.is_in(list(_TRUTH)).all():
         truth = given.str.to_lowercase().replace_strict(_TRUTH, default=None, return_dtype=pl.Float64)
         if truth.count() == given.count():
-            return TypedColumn(truth, "number", ("yes is 1 and no is 0",))
+            return TypedColumn(truth, "number", (YES_OR_NO,))
     if kind or probe.str.contains(r"\d").any():
         looks_dated = 2 * probe.str.contains(r"\w[-/. ]\w+[-/.,] ?\d|^\d{4}-|\p{L}{3} \d").sum() > len(probe)
         if kind == "date" or (kind is None and looks_dated):
