@@ -49,6 +49,7 @@ def test_noise_whose_skew_alone_follows_x_does_not_bias_the_slope(rng):
     X = rng.uniform(-1, 1, (5000, 1))
     fit = MEERegressor().fit(X, X[:, 0] + np.sign(X[:, 0]) * (rng.exponential(size=len(X)) - 1))
     assert fit.coef_[0] == pytest.approx(1, abs=0.08)
+    assert "depend on the features" in str(fit.summary())
 
 
 @pytest.mark.parametrize("rows", [50, 300])

@@ -23,14 +23,15 @@ class LinearModel:
         fit, found = self.fit, []
         if fit.missing_rows:
             found.append(
-                f"{fit.missing_rows:,} of {fit.rows + fit.missing_rows:,} rows have a missing number and were "
-                "left out of the fit. In predictions, a missing number counts as its column's mean."
+                f"{fit.missing_rows:,} of {fit.rows + fit.missing_rows:,} rows have a missing number and "
+                "were left out of the fit. In predictions, a missing number counts as its column's mean."
             )
         if fit.aliased.any():
             names = design.term_names(self.schema)
             found.append(
-                f"The effect of {listed([names[j] for j in np.flatnonzero(fit.aliased)])} cannot be estimated "
-                "and is set to 0: each is constant, or collinear or nearly collinear with earlier columns."
+                f"The effect of {listed([names[j] for j in np.flatnonzero(fit.aliased)])} cannot be "
+                "estimated and is set to 0: each is constant, or collinear or nearly collinear with earlier "
+                "columns."
             )
         if fit.constant_target:
             found.append(f"{self.target} has the same value in every row, so there is no effect to estimate.")
@@ -46,8 +47,8 @@ class LinearModel:
         findings += fit.noise.findings(fit.kernel, follows, fit.rows, self.target)
         if np.isfinite(fit.precision_gain) and (fit.noise.outliers or not fit.kernel.is_least_squares):
             findings.append(
-                f"Precision: least squares on all rows has about {fit.precision_gain:,.3g} times the variance "
-                "of these slopes."
+                f"Precision: least squares on all rows has about {fit.precision_gain:,.3g} times the "
+                "variance of these slopes."
             )
         else:
             findings.append("Precision: the same as least squares.")

@@ -1,7 +1,7 @@
 """Bad leverage points whose residuals alone do not give them away.
 
 A group a few standard deviations out in X, and a few out in y, overlaps the bulk in each. Along the
-direction that combines the two it is cut off by a gap.
+direction that combines the two it is cut off by a gap, or by a deep dip.
 """
 
 import math
@@ -19,6 +19,7 @@ FEWEST_ROWS = 3
 NEAREST = 4.5
 LEAST_DISTANCE_IN_X = 2.0
 LEAST_SUSPECT_SHARE = 0.6
+DIP_DEPTH = 4
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,24 @@ def find_cluster(block: Block, line: Line, scores: Floats, floor: float) -> Clus
         along = table @ direction
         ranked = Ranked.of(along, block.weights)
         fence = ranked.median + gap_fence(ranked, ranked.median, NEAREST + chance)
+        fence = min(fence, _dip_fence(ranked, NEAREST + chance))
         beyond = along > fence
         if beyond.sum() >= FEWEST_ROWS and suspects[beyond].mean() >= LEAST_SUSPECT_SHARE:
             along_x = direction[:-1] - direction[-1] * line.coef
             return Cluster(along_x, direction[-1], fence + line.center @ along_x + line.level * direction[-1])
     return None
+
+
+def _dip_fence(ranked: Ranked, nearest: float) -> float:
+    """Among many rows the tails of two groups meet. The thinnest place before a far peak; inf if none."""
+    lower, median = ranked.quantiles((0.16, 0.5))
+    starts = median + (median - lower) * np.arange(2, 12, 0.25)
+    counts = np.diff(ranked.values.searchsorted([starts, starts + median - lower]), axis=0)[0]
+    far = starts >= median + (nearest - 0.5) * (median - lower)
+    peak = int((counts * far).argmax())
+    dip = int(counts[: peak + 1].argmin())
+    deep = far[peak] and counts[peak] >= DIP_DEPTH * (counts[dip] + 2)
+    return float(starts[dip] + (median - lower) / 2) if deep else math.inf
 
 
 def _two_valued(table: Floats) -> Bools:

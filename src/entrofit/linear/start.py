@@ -12,6 +12,8 @@ from entrofit.runtime import Bools, Floats, compiled
 
 SEARCH_ROWS, SEARCH_ROWS_PER_COLUMN = 400, 12
 CENTRAL_SHARE = 0.55
+# The best cut explains 0.64 of a Gaussian column's variance, and 0.75 of a uniform one's.
+SPLIT_SHARE = 0.79
 # A line through a far, tight cluster can have the smaller scale. So a start whose rows take up ten
 # times the volume in X must have a scale smaller by this power of ten.
 VOLUME_COST = 0.7
@@ -31,7 +33,7 @@ class _Trial(NamedTuple):
 
 
 def robust_start(pilot: Block, ridge: float, floor: float) -> Start:
-    """Bisquare fits from three guesses at the clean rows, of which the best is polished on all rows.
+    """Bisquare fits from a few guesses at the clean rows, of which the best is polished on all rows.
 
     The rows are in a random order. `floor` is the least credible scale of the residuals.
     """
@@ -63,7 +65,7 @@ def _centers_and_units(table: Floats, pilot: Block) -> tuple[Floats, Floats]:
 
 
 def _guesses(table: Floats) -> list[Bools]:
-    """Rows central in y; in every column; and along the direction in which the table is most skewed."""
+    """Rows central in y; in every column; along the table's most skewed direction; and its larger group."""
     sizes = np.abs(table)
     white = np.clip(table, -50, 50)
     white -= white.mean(axis=0)
@@ -76,7 +78,22 @@ def _guesses(table: Floats) -> list[Bools]:
         pull = (along / (np.abs(along).max() + 1e-300)) ** 2
     rank = int(CENTRAL_SHARE * len(table))
     remote = sizes[:, -1], sizes.max(axis=1), np.maximum(np.sqrt(pull) * (along > 0), sizes[:, -1] / 50)
-    return [distance <= np.partition(distance, rank)[rank] for distance in remote]
+    guesses = [distance <= np.partition(distance, rank)[rank] for distance in remote]
+    return guesses + _larger_group(np.column_stack([table, along]))
+
+
+def _larger_group(table: Floats) -> list[Bools]:
+    """The larger side of the column that splits most cleanly in two, if any does. Indicators don't count."""
+    ordered, rows = np.sort(np.clip(table, -1e6, 1e6), axis=0), len(table)
+    centred, below = ordered - ordered.mean(axis=0), np.arange(1, rows)[:, None]
+    between = centred.cumsum(axis=0)[:-1] ** 2 * (rows / (below * (rows - below)))
+    shares = between.max(axis=0) / (np.einsum("ij,ij->j", centred, centred) + 1e-300)
+    shares[shares > 1 - 1e-9] = 0
+    column = shares.argmax()
+    if shares[column] < SPLIT_SHARE:
+        return []
+    lower = table[:, column] <= ordered[between[:, column].argmax(), column]
+    return [lower if 2 * lower.sum() > rows else ~lower]
 
 
 def _center_levels(table: Floats, coef: Floats) -> Floats:

@@ -10,17 +10,26 @@ from entrofit.linear.inference import Inference, infer
 from entrofit.linear.rows import Block
 from entrofit.linear.screening import rounding_error, spread_features
 from entrofit.linear.solver import Problem, Solution
-from entrofit.noise import Ranked, Spread, Ties, choose_kernel, choose_order, dependent_floor, fit_spread
+from entrofit.noise import (
+    Ranked,
+    Spread,
+    Ties,
+    choose_kernel,
+    choose_order,
+    dependent_floor,
+    fit_spread,
+    middle_drifts,
+)
 from entrofit.runtime import Floats
 
 # In standard errors, over all slopes together.
 ROUGH_TOLERANCE, DEFAULT_TOLERANCE, EXACT_TOLERANCE = 0.5, 0.1, 0.001
 CHOICE_ROUNDS = 6
 # A kernel is given up when its shift from least squares is this unlikely. Weaker evidence is enough
-# where the spread hints that the noise depends on X, and weaker still where it shows that on its own.
+# where the spread hints that the noise depends on X, and weaker still once that is beyond doubt.
 SHIFT_LEVEL, HINTED_SHIFT_LEVEL, DEPENDENT_SHIFT_LEVEL = 0.001, 0.007, 0.05
 HINT_LEVEL = 0.4
-HOPELESS_LEVEL = 1e-9
+CERTAIN_LEVEL = 3e-5
 WIDENING = 2.0
 # With fewer rows even a strong dependence can go unnoticed, so standard errors allow for it anyway.
 FEW_ROWS = 120
@@ -56,8 +65,9 @@ class Tuner:
             100 * rounding_error(plain.line, self.sample.y),
         )
         trial = self._best_on_pilot(plain.line, floor)
-        spread = self._spread(trial.line)
-        dependent = spread.depends_on_x
+        noise = self._centred(trial.line)
+        spread = fit_spread(*noise, rounding_error(trial.line, self.sample.y))
+        dependent = spread.depends_on_x or (floor < spread.level and middle_drifts(*noise))
         wide = max(floor, dependent_floor(self._residuals(trial.line), self.sample.weights))
         if dependent and trial.kernel.bandwidth < wide:
             trial = self._best_on_pilot(plain.line, wide)
@@ -70,7 +80,8 @@ class Tuner:
                 return Outcome(
                     solution, inference, self._spread(solution.line) if dependent else spread, dependent
                 )
-            hopeless = dependent and inference.p_value < HOPELESS_LEVEL
+            hopeless = dependent and inference.p_value < CERTAIN_LEVEL**2
+            level = DEPENDENT_SHIFT_LEVEL if inference.p_value < CERTAIN_LEVEL else level
             dependent, wide = True, max(wide, WIDENING * solution.kernel.bandwidth)
             trial = self._best_on_pilot(plain.line, math.inf if hopeless else wide)
 
@@ -149,7 +160,10 @@ class Tuner:
         return self.sample.residuals(line.coef, line.intercept)
 
     def _spread(self, line: Line) -> Spread:
+        return fit_spread(*self._centred(line), rounding_error(line, self.sample.y))
+
+    def _centred(self, line: Line) -> tuple[Floats, Floats, Floats]:
+        """What the noise may depend on, the residuals about their median, and the weights."""
         residuals, weights = self._residuals(line), self.sample.weights
         features = spread_features(self.sample.X, self.sample.y - residuals)
-        floor = rounding_error(line, self.sample.y)
-        return fit_spread(features, residuals - Ranked.of(residuals, weights).median, weights, floor)
+        return features, residuals - Ranked.of(residuals, weights).median, weights

@@ -7,7 +7,7 @@ from entrofit.noise.outliers import OutlierRule, find_outlier_rule, gap_fence
 from entrofit.noise.ranked import Ranked
 from entrofit.noise.report import NoiseReport
 from entrofit.noise.shape import NoiseShape
-from entrofit.noise.spread import Spread, fit_spread
+from entrofit.noise.spread import Spread, fit_spread, middle_drifts
 from entrofit.noise.ties import Ties
 from entrofit.noise.weights import are_counts, effective_rows
 
@@ -30,5 +30,6 @@ __all__ = [
     "fit_spread",
     "gap_fence",
     "locate",
+    "middle_drifts",
     "optimism",
 ]

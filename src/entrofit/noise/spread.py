@@ -11,6 +11,7 @@ from entrofit.runtime import Floats, compiled
 
 ENTRY_LEVEL = 0.01
 LEAST_DEPENDENCE_LEVEL, MOST_DEPENDENCE_LEVEL = 0.0005, 0.1
+DRIFT_LEVEL = 1e-4
 MOST_FEATURES = 12
 ROWS_PER_FEATURE = 25
 KNOT_LEVELS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -63,14 +64,23 @@ def fit_spread(features: Floats, residuals: Floats, weights: Floats, floor: floa
     while len(knots) < MOST_FEATURES:
         scores = _trend_scores(features, np.minimum(sizes / local, LARGEST_RATIO), weights)
         scores[list(knots)] = 0
-        feature = int(scores.argmax())
-        p_value = min(1.0, 2 * len(scores) * math.erfc(scores[feature] / math.sqrt(2)))
+        feature, p_value = int(scores.argmax()), _p_value(scores)
         least_p_value = min(least_p_value, p_value)
         if p_value > ENTRY_LEVEL or len(knots) >= rows // ROWS_PER_FEATURE:
             break
         knots[feature] = _knots(features[:, feature], weights, rows)
         curves, local = _fit_curves(features, knots, sizes, weights, local)
     return Spread(level, curves, least_p_value, least_p_value < _dependence_level(rows))
+
+
+def middle_drifts(features: Floats, residuals: Floats, weights: Floats) -> bool:
+    """Does the middle of the centred residuals follow a feature? Then their shape does, if not their size."""
+    return _p_value(_trend_scores(features, np.sign(residuals), weights)) < DRIFT_LEVEL
+
+
+def _p_value(scores: Floats) -> float:
+    """Of the largest score, allowing for two trends for each feature."""
+    return min(1.0, 2 * len(scores) * math.erfc(scores.max() / math.sqrt(2)))
 
 
 def _dependence_level(rows: float) -> float:
