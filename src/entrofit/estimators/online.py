@@ -83,7 +83,7 @@ class OnlineMEERegressor(RegressorMixin, BaseEstimator):
         The first row that a filter ever sees is predicted as 0. A refused block leaves the filter as it was.
         """
         options = FilterOptions(self.forgetting, KernelRequest(self.bandwidth, self.order), self.restart)
-        if np.isscalar(y):
+        if np.isscalar(y) or getattr(y, "shape", None) == ():
             X, y = np.atleast_2d(X) if np.ndim(X) < 2 else X, np.array([y])
         if hasattr(self, "model_"):
             schema, state = self.model_.schema, self.model_.filter

@@ -1,26 +1,11 @@
-"""What recent errors say: which of them are gross, and whatever is "auto" about the kernel."""
+"""The caller's choice of bandwidth and order, with whatever is "auto" settled from recent errors."""
 
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from entrofit.entropy import LEAST_SQUARES, Kernel, check_bandwidth
-from entrofit.noise import choose_kernel, choose_order, find_outlier_rule
+from entrofit.noise import choose_kernel, choose_order
 from entrofit.runtime import Floats
-
-LEAST_ROWS = 16
-
-
-def gross_fences(errors: Floats, weights: Floats) -> tuple[float, float, float] | None:
-    """The centre of the errors and the fences beyond which one is gross; None if they show no scale."""
-    if len(errors) < LEAST_ROWS:
-        return None
-    rule = find_outlier_rule(errors, weights, np.zeros((len(errors), 1)))
-    low, high = (rule.center + rule.spread.level * fence for fence in (rule.low, rule.high))
-    inside = np.count_nonzero((errors > low) & (errors < high))
-    # The choice of kernel takes fourth powers of the scale.
-    return (rule.center, low, high) if inside >= LEAST_ROWS / 2 and 1e-60 < high - low < 1e60 else None
 
 
 @dataclass(frozen=True)

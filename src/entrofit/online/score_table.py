@@ -8,7 +8,8 @@ import numpy as np
 from entrofit.entropy import LEAST_SQUARES, ErrorEntropy, Kernel, error_entropy
 from entrofit.noise import Ties
 from entrofit.noise.ties import ATOM_SHARE
-from entrofit.online.kernels import KernelRequest, gross_fences
+from entrofit.online.fences import Fences
+from entrofit.online.kernels import KernelRequest
 from entrofit.runtime import Floats
 
 
@@ -32,9 +33,9 @@ class ScoreTable:
 
         `dependent` says that the noise depends on X, and `repeats` is the chance that two values of y tie.
         """
-        if (fences := gross_fences(errors, np.ones(len(errors)))) is None:
+        if (fences := Fences.of(errors, np.ones(len(errors)))) is None:
             return ScoreTable()
-        center, low, high = fences
+        center, low, high, heavy = fences
         has_atom = repeats > ATOM_SHARE**2
         if has_atom:
             # Beside a spike of tied values, all the others look gross.
@@ -42,7 +43,7 @@ class ScoreTable:
             low, high = errors.min() - reach, errors.max() + reach
         bulk = errors[(errors > low) & (errors < high)]
         weights = np.ones(len(bulk))
-        whole_tail = dependent or has_atom
+        whole_tail = has_atom or (dependent and not heavy)
         floor = math.inf if whole_tail else Ties(largest_share=repeats).bandwidth_floor(float(bulk.std()))
         near = self.kernel.bandwidth if len(self.knots) else None
         near = high - low if near == math.inf else near

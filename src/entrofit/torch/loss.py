@@ -12,6 +12,7 @@ from torch.autograd.function import once_differentiable
 from entrofit.entropy import Kernel
 from entrofit.online import KernelRequest
 from entrofit.runtime import Floats
+from entrofit.torch.last_layer import last_layer_inputs
 from entrofit.torch.objective import Objective
 from entrofit.torch.tuning import Batch, Tuner
 
@@ -56,7 +57,7 @@ class MEELoss(torch.nn.Module):
         weight : Tensor, optional
             One for each row or each element, not negative. Where it is 0, the target may be NaN.
         features : Tensor of shape (..., columns), optional
-            The network's inputs, which let "auto" see a spread that does not show in the predictions.
+            What "auto" tests the errors against. By default, the inputs of the network's last linear layer.
         """
         shorter, shape = sorted((input.shape, target.shape), key=len)
         if shape not in (shorter, (*shorter, 1)):
@@ -69,6 +70,8 @@ class MEELoss(torch.nn.Module):
         targets = _array(target, "target").reshape(-1, outputs)
         errors = targets - _array(input, "input").reshape(-1, outputs)
         weights = None if weight is None else _weights(weight, shape, len(errors))
+        if features is None and self._request.bandwidth == "auto" and self.training:
+            features = last_layer_inputs(input, len(errors))
         value, gradient, batches = self._evaluate(errors, targets, weights, _features(features, len(errors)))
 
         def learn() -> None:
@@ -161,10 +164,11 @@ class _Precomputed(torch.autograd.Function):
 
 
 def _array(tensor: Tensor, name: str) -> Floats:
-    """A float64 copy. It moves first, because not every device has float64."""
+    """A float64 copy on the host."""
     if tensor.is_complex():
         raise ValueError(f"{name} is complex. Pass torch.view_as_real of it.")
-    return tensor.detach().cpu().to(torch.float64, copy=True).numpy()
+    # NumPy has no bfloat16.
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True).astype(np.float64)
 
 
 def _weights(weight: Tensor, shape: torch.Size, rows: int) -> Floats:
@@ -186,10 +190,7 @@ def _features(features: Tensor | None, rows: int) -> Floats:
         return np.empty((rows, 0))
     if rows not in (features.shape[:-1].numel(), len(features)):
         raise ValueError(f"features has shape {tuple(features.shape)}, but the batch has {rows} rows.")
-    columns = _array(features, "features").reshape(rows, -1)
-    if not np.isfinite(columns).all():
-        raise ValueError("features must be finite.")
-    return columns
+    return _array(features, "features").reshape(rows, -1)
 
 
 def _refuse_targets(targets: Floats, rows: Any, output: int) -> None:

@@ -11,7 +11,7 @@ from entrofit.runtime import Floats
 
 # A kernel has no hold on an error far from the others, yet it may be something still to be learnt.
 # Such errors keep the pull that squared error has at this many scales.
-FAR_PULL_IN_SCALES = 0.5
+FAR_PULL_IN_SCALES = 1.0
 FAR_IN_SCALES = 3.0
 
 
@@ -31,13 +31,16 @@ class Objective:
 
     def evaluate(self, errors: Floats, shares: Floats) -> tuple[float, Floats]:
         """For finite errors and positive shares that sum to 1."""
-        median = float(np.partition(errors, len(errors) // 2)[len(errors) // 2])
-        centred = errors - median
-        ordinary = (centred >= self.low) & (centred <= self.high)
-        kept = shares * ordinary
-        kept /= kept.sum()
-        mean = float(kept @ centred)
-        deviations, level = centred - mean, median + mean
+        ordered = errors.copy()
+        ordered.partition(len(errors) // 2)
+        median = float(ordered[len(errors) // 2])
+        gross = (errors < median + self.low) | (errors > median + self.high)
+        kept = shares
+        if np.count_nonzero(gross):
+            kept = np.where(gross, 0.0, shares)
+            kept /= kept.sum()
+        level = float(kept @ errors)
+        deviations = errors - level
         if self.kernel.is_least_squares:
             value, pull = float((kept * deviations) @ deviations), deviations
         else:
@@ -48,8 +51,8 @@ class Objective:
         gradient = 2 * kept * (pull + level)
         if self.scale:
             excess = np.abs(deviations) - FAR_IN_SCALES * self.scale
-            far = (excess > 0) & ~ordinary if self.kernel.is_least_squares else excess > 0
-            if far.any():
+            far = (excess > 0) & gross if self.kernel.is_least_squares else excess > 0
+            if np.count_nonzero(far):
                 slopes = (2 * FAR_PULL_IN_SCALES * self.scale) * shares * far
                 value += float(slopes @ excess)
                 slopes *= np.sign(deviations)

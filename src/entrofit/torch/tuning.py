@@ -9,13 +9,15 @@ import numpy as np
 
 from entrofit.entropy import LEAST_SQUARES
 from entrofit.noise import Ranked, Ties, dependent_floor, fit_spread
-from entrofit.online import KernelRequest, gross_fences
-from entrofit.runtime import Floats
+from entrofit.online import Fences, KernelRequest
+from entrofit.runtime import Floats, kernel_input
 from entrofit.torch.objective import Objective
 
 WINDOW_ROWS = 4096
 # The kernel is chosen again after LEAST_STEPS batches and ROWS_BETWEEN rows, or after MOST_STEPS batches.
 LEAST_STEPS, ROWS_BETWEEN, MOST_STEPS = 8, 8192, 64
+# While the choice stays the same, the rows between choices double, up to this factor.
+MOST_PATIENCE = 4
 # How much a network has fitted is unknown, so it is taken to be this share of the rows.
 FITTED_SHARE = 0.02
 # A spread that follows X shows along the predictions, but need not be monotone in them.
@@ -43,6 +45,7 @@ class Tuner:
     rows: int = 0
     wait: int = 0
     setbacks: int = 0
+    patience: int = 1
 
     @classmethod
     def starting_at(cls, batch: Batch, request: KernelRequest) -> "Tuner":
@@ -58,25 +61,45 @@ class Tuner:
         self.held_rows += len(self.recent[-1].errors)
         while self.held_rows - len(self.recent[0].errors) >= WINDOW_ROWS:
             self.held_rows -= len(self.recent.popleft().errors)
-        if self.steps >= MOST_STEPS or (self.steps >= LEAST_STEPS and self.rows >= ROWS_BETWEEN):
+        due = max(self.steps / MOST_STEPS, self.rows / ROWS_BETWEEN) >= self.patience
+        if due and self.steps >= LEAST_STEPS:
+            before = self.objective
             # Older batches came from a network that has moved on.
             self._choose(list(self.recent)[-self.steps :])
+            steady = all(
+                math.isclose(old, new, rel_tol=0.4)
+                for old, new in (
+                    (before.kernel.bandwidth, self.objective.kernel.bandwidth),
+                    (before.scale, self.objective.scale),
+                )
+            )
+            self.patience = (
+                min(2 * self.patience, MOST_PATIENCE) if steady and before.scale and not self.wait else 1
+            )
             self.steps = self.rows = 0
 
     def _choose(self, batches: list[Batch]) -> None:
+        self.wait = max(self.wait - 1, 0)
         largest = max(batches, key=lambda batch: len(batch.errors))
         ties = Ties.of(largest.targets, largest.shares)
         errors, targets, weights, features = _distinct(batches)
-        fences = None if ties.atoms else gross_fences(errors, weights)
+        fences = None if ties.atoms else Fences.of(errors, weights)
         if fences is None:
             self.objective = Objective(LEAST_SQUARES)
             return
-        center, low, high = fences
-        bulk = (errors > low) & (errors < high)
-        errors, targets, weights, features = errors[bulk], targets[bulk], weights[bulk], features[bulk]
+        center, low, high, heavy = fences
+        bulk = fences.hold(errors)
+        columns = _columns(targets - errors, features)
+        if not bulk.all():
+            if not heavy and _follows(columns, 2.0 - bulk, weights):
+                # Far errors that gather in one place are something the network has yet to learn.
+                self.objective = Objective(LEAST_SQUARES)
+                return
+            errors, weights, columns = errors[bulk], weights[bulk], columns[bulk]
         ranked, wide = Ranked.of(errors, weights), dependent_floor(errors, weights)
         previous = self.objective.kernel.bandwidth
-        if _depends_on_x(errors, weights, targets - errors, features, ranked):
+        # Measured from their median, the errors' size is their spread; from their low end, their mean.
+        if any(_follows(columns, errors - origin, weights) for origin in ranked.quantiles((0.5, 0.01))):
             # Each time narrowing brings dependence to light, stay away from it for twice as long.
             self.setbacks += previous < wide
             self.wait = 2**self.setbacks
@@ -86,9 +109,9 @@ class Tuner:
             # A row needs neighbours under the kernel in its own batch.
             wide / math.sqrt(len(largest.errors)),
             ties.bandwidth_floor(float(errors.std())),
-            (wide if _heavy_and_even(errors, ranked) else math.inf) if self.wait else 0.0,
+            # Under symmetric noise a wide kernel has no bias, even if the spread follows X.
+            (wide if heavy else math.inf) if self.wait else 0.0,
         )
-        self.wait = max(self.wait - 1, 0)
         kernel = self.request.settle(
             errors, weights, parameters=1 + FITTED_SHARE * len(errors), floor=floor, near=floor
         )
@@ -109,16 +132,13 @@ def _distinct(batches: list[Batch]) -> Batch:
     return Batch._make(part[latest] for part in joined)
 
 
-def _heavy_and_even(errors: Floats, ranked: Ranked) -> bool:
-    """Under such noise least squares is poor, and a wide kernel has no bias even if the spread follows X."""
-    low, middle, high = ranked.quantiles((0.05, 0.5, 0.95))
-    return bool(errors.std() > 2 * ranked.scale and abs(high + low - 2 * middle) < 0.2 * (high - low))
+def _columns(fitted: Floats, features: Floats) -> Floats:
+    """What the errors are tested against. A feature with gaps is left out."""
+    _, places = np.unique(fitted, return_inverse=True)
+    ranks = places / len(fitted)
+    return np.column_stack([np.cos(ranks[:, None] * WAVES), features[:, np.isfinite(features.sum(axis=0))]])
 
 
-def _depends_on_x(errors: Floats, weights: Floats, fitted: Floats, features: Floats, ranked: Ranked) -> bool:
-    """Whether the size or the mean of the errors follows the predictions or a feature."""
-    ranks = np.searchsorted(np.sort(fitted), fitted) / len(fitted)
-    columns = np.column_stack([np.cos(ranks[:, None] * WAVES), features])
-    # Measured from their low end, the errors' size is their mean.
-    origins = ranked.quantiles((0.5, 0.01))
-    return any(fit_spread(columns, errors - origin, weights).curves for origin in origins)
+def _follows(columns: Floats, values: Floats, weights: Floats) -> bool:
+    """Whether the size of the values follows one of the columns."""
+    return bool(fit_spread(kernel_input(columns), values, weights).curves)
