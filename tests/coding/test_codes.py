@@ -48,6 +48,13 @@ def test_the_composition_code_is_complete(total, parts):
     assert kraft_sum(coding.composition_bits(total, parts) for _ in splits) == pytest.approx(1)
 
 
+@pytest.mark.parametrize(("guess", "spread"), [(0.5, 0.5), (40, 0.3), (1000, 0.01)])
+def test_the_code_for_guessed_counts_is_complete(guess, spread):
+    lengths = coding.count_bits(np.arange(20_000), guess, spread)
+    assert kraft_sum(lengths) == pytest.approx(1)
+    assert lengths.argmin() == pytest.approx(guess, rel=0.2, abs=1)
+
+
 def test_choices_and_parameter_grids_are_complete():
     assert kraft_sum([coding.choice_bits(7)] * 7) == pytest.approx(1)
     assert kraft_sum([coding.parameter_bits(rows=100, parameters=2)] * 10 * 10) == pytest.approx(1)

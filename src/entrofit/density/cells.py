@@ -1,6 +1,6 @@
 """The sample as counts in a few hundred cells, on which every family is fitted and charged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -85,6 +85,8 @@ class Cells:
 
 def cells_of(sample: Tally, bounds: tuple[float, float]) -> Cells:
     """Cells that are fine wherever the sample is dense, ends, jumps or thins out."""
+    if sample.total < 2:  # Uneven weights can leave next to nothing beside an atom.
+        sample = replace(sample, counts=sample.counts * 2 / sample.total)
     histogram = shortest_partition(sample)
     number = int(min(8 * sample.total ** (1 / 3), _MOST_EVEN_CELLS))
     size = len(sample.values)

@@ -29,31 +29,40 @@ class Recording:
 
 def read_recording(sample: Tally) -> Recording:
     """Take apart a sample of at least two distinct values."""
-    has_ties = sample.counts.max() > sample.counts.min() or sample.counts[0] > 1
     nothing = sample.subset(slice(0))
-    bulk, atoms, unit = sample, nothing, 1.0
-    if has_ties:
-        sample = _without_common_factor(sample)
-        sample = replace(sample, step=_recording_step(sample))
-        if sample.step > 1.5 * _common_gap(sample):
-            sample = _on_its_grid(sample)
-        atoms, bulk = _split_atoms(sample)
-        bulk = _on_its_grid(replace(bulk, step=_recording_step(bulk)))
-        unit = _dispersion(bulk)
-        if unit > _MANY_COPIES and bulk.total / unit < _FEW_VALUES and _is_off_grid(bulk):
-            # A handful of values, each many times over, is a discrete law. One row of each stays behind
-            # to say where a new value might fall.
-            is_atom = sample.counts > _MANY_COPIES / 3
-            atoms = Tally(sample.values[is_atom], sample.counts[is_atom] - 1)
-            bulk, unit = Tally(sample.values, np.ones(len(sample.values))), 1.0
-    if unit != 1:
-        bulk, atoms = (replace(part, counts=part.counts / unit) for part in (bulk, atoms))
+    has_ties = sample.counts.max() > sample.counts.min() or sample.counts[0] > 1
+    atoms, bulk = _explain_ties(sample) if has_ties else (nothing, sample)
     near = _near_values(bulk)
     if near == slice(0, len(bulk.values)):
         return Recording(bulk, atoms, nothing)
     is_far = np.ones(len(bulk.values), dtype=bool)
     is_far[near] = False
     return Recording(bulk.subset(near), atoms, bulk.subset(is_far))
+
+
+def _explain_ties(sample: Tally) -> tuple[Tally, Tally]:
+    """The atoms and the rest, with the rest on its grid if it has one, and copies counted once."""
+    sample = _without_common_factor(sample)
+    sample = replace(sample, step=_recording_step(sample))
+    if sample.step > 1.5 * _common_gap(sample):
+        sample = _on_its_grid(sample)
+    atoms, bulk = _split_atoms(sample)
+    bulk = _on_its_grid(replace(bulk, step=_recording_step(bulk)))
+    unit = _dispersion(bulk)
+    if _is_discrete(bulk, unit):
+        # One row of each value stays behind, to say where a new value might fall.
+        is_atom = sample.counts > _MANY_COPIES / 3
+        atoms = Tally(sample.values[is_atom], sample.counts[is_atom] - 1)
+        return atoms, Tally(sample.values, np.where(is_atom, 1, sample.counts))
+    return replace(atoms, counts=atoms.counts / unit), replace(bulk, counts=bulk.counts / unit)
+
+
+def _is_discrete(sample: Tally, unit: float) -> bool:
+    """Whether it is a handful of values, each many times over, that no rounding explains."""
+    if len(sample.values) < _FEWEST_TO_JUDGE:
+        return not sample.step and sample.counts.max() > _MANY_COPIES
+    is_off_grid = not sample.step or _ties_stand_alone(sample)
+    return is_off_grid and unit > _MANY_COPIES and sample.total / unit < _FEW_VALUES
 
 
 def _without_common_factor(sample: Tally) -> Tally:
@@ -87,7 +96,9 @@ def _common_gap(sample: Tally) -> float:
     multiples = np.round(gaps / guess)
     is_near = multiples <= 20
     fits = is_near & (multiples > 0) & (np.abs(gaps / guess - multiples) < 0.03)
-    if weights[fits].sum() < max(0.85 * weights[is_near].sum(), weights.sum() / 2):
+    # Among a handful of values, one gap that is a multiple of itself proves nothing.
+    least_share = 0.5 if len(gaps) >= _FEWEST_TO_JUDGE else 0.7
+    if weights[fits].sum() < max(0.85 * weights[is_near].sum(), least_share * weights.sum()):
         return 0.0
     return float(f"{gaps[fits].sum() / multiples[fits].sum():.12g}")
 
@@ -152,10 +163,6 @@ def _dispersion(sample: Tally) -> float:
     if not sample.step and scatter > kish / 20:
         return kish
     return float(np.clip(scatter / (1 + 8 / np.sqrt(len(bends))), min(1, kish), kish))
-
-
-def _is_off_grid(sample: Tally) -> bool:
-    return not sample.step or _ties_stand_alone(sample)
 
 
 def _ties_stand_alone(sample: Tally) -> bool:

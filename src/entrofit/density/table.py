@@ -84,9 +84,8 @@ def tabulate(log_density: LogDensity, nodes: Floats, negligible: float) -> Densi
         allowed = np.clip(
             np.sqrt(negligible / np.maximum(masses, 1e-300)), 1e-4, 0.05 + 1e3 * (masses < negligible)
         )
-        splits = np.minimum(
-            np.sqrt(np.abs(bends) / allowed), np.minimum(widths / np.abs(np.spacing(lows)) / 16, 7)
-        )
+        most_splits = widths / np.maximum(16 * np.abs(np.spacing(lows)), widths / 7)
+        splits = np.minimum(np.sqrt(np.abs(bends) / allowed), most_splits)
         splits = (1 + splits).astype(np.int64)
         if not rounds_left or splits.sum() > _MOST_PIECES:
             splits[:] = 1

@@ -16,8 +16,8 @@ ODDS = 8
 
 # Half of the code space goes to the normal law, and the rest is shared among at most this many.
 _OTHER_LAWS = 32
-_NORMAL_BITS = choice_bits(2)
-_OTHER_BITS = choice_bits(2 * _OTHER_LAWS)
+NORMAL_BITS = choice_bits(2)
+OTHER_BITS = choice_bits(2 * _OTHER_LAWS)
 # Beyond this sum of its shapes a beta law is as good as a gamma law, and slow to evaluate.
 _LARGEST_BETA_SIZE = 1000
 
@@ -26,9 +26,12 @@ def candidates(cells: Cells) -> Iterator[Candidate]:
     yield _uniform(cells)
     lower, upper = cells.quantile(np.array([0.03, 0.97]))
     direction = 1 if upper - cells.centre >= cells.centre - lower else -1
+    laws = [*_on_the_line(cells, direction), *_from_an_origin(cells, direction), *_on_an_interval(cells)]
+    if direction < 0:  # Weibull's law also leans left, when its shape is large.
+        laws += [law for law in _from_an_origin(cells, 1) if law.name == "Weibull"]
     best = np.inf
-    for law in (*_on_the_line(cells, direction), *_from_an_origin(cells, direction), *_on_an_interval(cells)):
-        candidate = fit_law(law, cells, _NORMAL_BITS if law.name == "normal" else _OTHER_BITS, best)
+    for law in laws:
+        candidate = fit_law(law, cells, NORMAL_BITS if law.name == "normal" else OTHER_BITS, best)
         best = min(best, candidate.bits)
         yield candidate
 
@@ -38,7 +41,7 @@ def _uniform(cells: Cells) -> Candidate:
     start, end = cells.edges[[0, -1]]
     masses = cells.widths / (end - start)
     bits, data_bits = (
-        cells.data_bits(masses, counts) + end_bits + _OTHER_BITS,
+        cells.data_bits(masses, counts) + end_bits + OTHER_BITS,
         cells.data_bits(masses, cells.counts),
     )
     log_density = with_soft_ends(lambda x: np.full(len(x), -np.log(end - start)), cells)

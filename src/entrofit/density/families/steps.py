@@ -30,7 +30,7 @@ def candidates(cells: Cells) -> Iterator[Candidate]:
     bin_logs[starts, ends] = gammaln(inside + 1) - inside * log_widths
     bin_logs += math.log(cut_chance / (1 - cut_chance) / (1 + mean_count))
 
-    forward, backward = _path_sums(bin_logs), _path_sums(bin_logs[::-1, ::-1].T.copy())[::-1]
+    forward, backward = path_sums(bin_logs), path_sums(bin_logs[::-1, ::-1].T.copy())[::-1]
     log_shares = forward[starts] + bin_logs[starts, ends] + backward[ends] - forward[-1]
     shares = np.exp(np.maximum(log_shares, -300))
     roots = np.zeros((size + 1, size + 1))
@@ -53,7 +53,7 @@ def candidates(cells: Cells) -> Iterator[Candidate]:
 
 
 @compiled
-def _path_sums(bin_logs: Floats) -> Floats:
+def path_sums(bin_logs: Floats) -> Floats:
     """For each edge, the log of the sum over all partitions up to it of the product of their bins."""
     sums = np.zeros(len(bin_logs))
     for end in range(1, len(sums)):
