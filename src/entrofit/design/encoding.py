@@ -1,6 +1,7 @@
 """Learn a schema from training data, and encode new data by it."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -128,6 +129,11 @@ def _category(name: str, cells: Cells, weights: NDArray[np.float64] | None) -> C
     for label, count in zip(cells.labels, counts.tolist(), strict=True):
         if count > 0:
             totals[label] = totals.get(label, 0.0) + count
+    return category_of(name, totals)
+
+
+def category_of(name: str, totals: Mapping[str, float]) -> Column:
+    """From the total weight at each level."""
     levels = sorted(totals, key=lambda level: (-totals[level], level))
     whole = sum(totals[level] for level in levels)
     return Column(name, "category", tuple(levels), tuple(totals[level] / whole for level in levels))

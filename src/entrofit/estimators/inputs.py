@@ -41,12 +41,17 @@ def training_data(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> 
     target, name = target_values(y, rows, labels)
     weights = weight_values(sample_weight, rows, labels)
     schema, values = design.learn(source, weights)
+    record_features(estimator, schema)
+    return TrainingData(schema, values, target, weights, name, source.backend, labels)
+
+
+def record_features(estimator: Any, schema: design.Schema) -> None:
+    """Set scikit-learn's `n_features_in_` and `feature_names_in_`."""
     estimator.n_features_in_ = len(schema.columns)
     if schema.named:
         estimator.feature_names_in_ = np.array(schema.names, dtype=object)
     else:
         vars(estimator).pop("feature_names_in_", None)
-    return TrainingData(schema, values, target, weights, name, source.backend, labels)
 
 
 def fitted_model(estimator: Any) -> Any:

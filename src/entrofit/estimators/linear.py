@@ -87,23 +87,26 @@ class MEERegressor(RobustRegressor):
 
         Whole-number weights count as repeated rows. Other weights are relative.
         """
+        options = self._options()
         data = training_data(self, X, y, sample_weight)
         matrix = design.expand(data.schema, data.values)
         rows = LocalRows(split_into_blocks(matrix, data.y, data.weights))
         with serial_blas():
-            aside = self._fit_rows(rows, data.schema, data.target, data.backend)
+            aside = self._fit_rows(rows, options, data.schema, data.target, data.backend)
             fitted = self._predict_encoded(data.values, matrix)
         outliers = np.zeros(len(fitted), bool)
         outliers[aside.positions] = True
         self.training_ = TrainingRows(fitted, data.y - fitted, outliers, aside.leverage, data.row_labels)
         return self
 
-    def _fit_rows(self, rows: Rows, schema: design.Schema, target: str, backend: str) -> SetAside:
-        options = Options(self.bandwidth, self.order, self.location, self.ridge, self.max_iter)
-        if self.missing not in ("drop", "raise"):
-            raise ValueError(f"missing must be 'drop' or 'raise', not {self.missing!r}.")
+    def _options(self) -> Options:
+        return Options(self.bandwidth, self.order, self.location, self.ridge, self.missing, self.max_iter)
+
+    def _fit_rows(
+        self, rows: Rows, options: Options, schema: design.Schema, target: str, backend: str
+    ) -> SetAside:
         try:
-            fit, aside = fit_linear(rows, options, refuse_missing=self.missing == "raise")
+            fit, aside = fit_linear(rows, options)
         except UnusableValueError as error:
             raise ValueError(error.explained((*design.term_names(schema), target))) from None
         self.model_ = LinearModel(schema, fit, target, backend)

@@ -19,7 +19,8 @@ LISTED_OUTLIERS = 10
 class TrainingRows:
     """One entry per training row, except `leverage`, which has one per outlier. Never saved.
 
-    `labels` is the frame's own index, or None for row numbers.
+    `labels` is the frame's own index, or None for row numbers. If `out_of` is set, only the outliers
+    among that many rows are held, and the labels are their positions.
     """
 
     fitted: Floats
@@ -27,6 +28,7 @@ class TrainingRows:
     outliers: Bools
     leverage: Floats
     labels: Any = None
+    out_of: int | None = None
 
     def outlier_table(self, most: int | None = None) -> Table:
         """The largest residuals first."""
@@ -52,7 +54,12 @@ class RobustRegressor(RegressorMixin, BaseEstimator):
 
     @property
     def outliers_(self) -> Bools:
-        return self._training().outliers
+        rows = self._training()
+        if rows.out_of is None:
+            return rows.outliers
+        flags = np.zeros(rows.out_of, bool)
+        flags[rows.labels] = True
+        return flags
 
     def outlier_table(self, backend: str | None = None) -> Any:
         """The gross outliers as a data frame, largest residual first.

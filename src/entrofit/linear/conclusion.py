@@ -81,16 +81,17 @@ def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -
         converged=solution.converged,
         constant_target=bool(survey.rows > 1 and survey.low[-1] == survey.high[-1]),
     )
-    return fit, aside._replace(residuals=aside.residuals - offset)
+    return fit, aside._replace(fitted=aside.fitted + offset, residuals=aside.residuals - offset)
 
 
 def _outliers(block: Block, kept: Geometry, line: Line) -> tuple[SetAside, Any]:
     if block.weights.all():
-        return SetAside(block.positions[:0], block.y[:0], block.y[:0]), 0.0
+        return SetAside(block.positions[:0], *[block.y[:0]] * 3), 0.0
     aside = block._replace(weights=block.given_weights).take(np.flatnonzero(block.weights == 0))
     leverage = aside.weights * kept.leverage(aside.X)
     residuals = aside.residuals(line.coef, line.intercept)
-    return SetAside(aside.positions, residuals, leverage / (1 + leverage)), kept.line.products(aside)
+    found = SetAside(aside.positions, aside.y - residuals, residuals, leverage / (1 + leverage))
+    return found, kept.line.products(aside)
 
 
 def _merged_outliers(parts: list[tuple[SetAside, Any]]) -> tuple[SetAside, Any]:

@@ -17,8 +17,8 @@ from entrofit.linear.tuning import Tuner
 from entrofit.noise import Ties, effective_rows
 
 
-def fit_linear(rows: Rows, options: Options, *, refuse_missing: bool = False) -> tuple[LinearFit, SetAside]:
-    survey, rows = survey_rows(rows, refuse_missing)
+def fit_linear(rows: Rows, options: Options) -> tuple[LinearFit, SetAside]:
+    survey, rows = survey_rows(rows, options.missing == "raise")
     if not survey.rows:
         raise ValueError("No row is left to fit: each one has a missing number or no weight.")
     pilot = draw_pilot(rows, survey)

@@ -17,6 +17,7 @@ class SetAside(NamedTuple):
     """The gross outliers. Leverage is relative to the rows that were kept."""
 
     positions: Ints
+    fitted: Floats
     residuals: Floats
     leverage: Floats
 

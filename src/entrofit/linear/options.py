@@ -17,6 +17,7 @@ class Options:
     order: int | str = "auto"
     location: str = "auto"
     ridge: float = 0.0
+    missing: str = "drop"
     max_iter: int = 200
 
     def __post_init__(self) -> None:
@@ -33,6 +34,8 @@ class Options:
             raise ValueError(f"location must be one of {LOCATIONS}, not {self.location!r}.")
         if not isinstance(self.ridge, Real) or not 0 <= float(self.ridge) < math.inf:
             raise ValueError(f"ridge must be a finite number of at least 0, not {self.ridge!r}.")
+        if self.missing not in ("drop", "raise"):
+            raise ValueError(f"missing must be 'drop' or 'raise', not {self.missing!r}.")
         if not isinstance(self.max_iter, Integral) or self.max_iter < 1:
             raise ValueError(f"max_iter must be a whole number of at least 1, not {self.max_iter!r}.")
 

@@ -23,10 +23,10 @@ def training_rows(fit: Any) -> TrainingRows:
     from entrofit.estimators.inputs import fitted_model
 
     fitted_model(fit)
-    if not hasattr(fit, "training_"):
+    if not hasattr(fit, "training_") or fit.training_.out_of is not None:
         raise ValueError(
             "This plot needs the training rows of a MEERegressor or a MinimumComplexityRegressor. "
-            "A loaded model has none: fit it again."
+            "A loaded model has none, nor has one fitted through Dask."
         )
     return fit.training_
 
