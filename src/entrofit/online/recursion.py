@@ -49,7 +49,8 @@ LONGEST_STREAK = 8
 GROWTH, RIVAL_HANDICAP = 2.5, 1.25
 WANDER_IN_SDS = 2.0
 RESTART_EVIDENCE = 12.0
-RESTART_MEMORY = 0.5
+# The past, and with it the quick filter's error, counts as this many rows after a restart.
+RESTART_MEMORY = 0.03
 # A quick filter this much worse than the wide one has strayed too far to find its own way back.
 STRAY_RATIO = 2.0
 # Every column keeps at least this share of the information in its largest row.
@@ -207,7 +208,8 @@ def _watch_errors(running: Floats, y: float, error: float, quick_size: float, ri
         gained = (square - RIVAL_HANDICAP * rival_size**2) / running[SQUARE]
     running[EVIDENCE] = max(running[EVIDENCE] + min(max(gained, -2.0), 2.0), 0.0)
     capped = min(size**2, FAR_IN_SIZES**2 * running[USUAL]) if running[USUAL] else size**2
-    running[USUAL] += (capped - running[USUAL]) * rate
+    # A wild start must not stay usual for thousands of rows.
+    running[USUAL] = min(running[USUAL] + (capped - running[USUAL]) * rate, 100 * recent**2)
     running[SIZE] += (size - running[SIZE]) / SIZE_ROWS
     running[QUICK_SIZE] += (quick_size - running[QUICK_SIZE]) / SIZE_ROWS
     return size / recent - 1
@@ -293,4 +295,5 @@ def _restart(vectors: Floats, inverse: Floats, running: Floats) -> None:
     running[RIVAL_LEVEL] -= running[QUICK_LEVEL]
     running[MEMORY], running[SIZE] = RESTART_MEMORY, running[QUICK_SIZE]
     running[QUICK_LEVEL] = running[EVIDENCE] = running[TREND_NOISE] = running[RECORDED] = 0.0
+    running[VARIANCE] = running[SQUARE] = 0.0
     running[RESTARTS] += 1
