@@ -162,3 +162,8 @@ def test_serial_dates_and_padded_text_give_the_clean_files_fit(run, rng):
         for table in (clean.cast({"Sale date": pl.Date}), serial)
     ]
     assert fits[0] == fits[1]
+
+
+def test_a_printed_linear_fit_does_not_wait_for_scikit_learn(houses):
+    command = [sys.executable, "-X", "importtime", "-m", "entrofit.cli", *FIT.split()]
+    assert "sklearn" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr

@@ -80,7 +80,7 @@ def fit(
     if not dataset.features.width:
         raise ValueError("No column is left to use as a feature. Name some with --features.")
     with working(f"Fitting {len(dataset.rows):,} rows") as warnings:
-        estimator = getattr(entrofit, _ESTIMATORS[model])(**parameters)
+        estimator = _estimator_class(model, bool(save))(**parameters)
         estimator.fit(dataset.features, dataset.target, dataset.weights)
     estimator.training_ = replace(estimator.training_, labels=dataset.rows.to_numpy())
     summary = estimator.summary(level) if linear else estimator.summary()
@@ -90,6 +90,14 @@ def fit(
         print_json(result, _fields(result, model))
     else:
         print_text(result)
+
+
+def _estimator_class(model: str, to_save: bool) -> Any:
+    if model == "linear" and not to_save:
+        from entrofit.estimators.plain_linear import PlainLinearRegressor
+
+        return PlainLinearRegressor
+    return getattr(entrofit, _ESTIMATORS[model])
 
 
 def _take_parameters(model: str, options: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from entrofit.dask.partitions import partitioned_rows
 from entrofit.estimators.inputs import record_features
 from entrofit.estimators.linear import MEERegressor
-from entrofit.estimators.regressor import TrainingRows
+from entrofit.estimators.training import TrainingRows
 
 
 def fit(X: Any, y: Any, sample_weight: Any = None, **options: Any) -> MEERegressor:

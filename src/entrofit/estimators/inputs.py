@@ -7,7 +7,6 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from entrofit import design
 from entrofit.runtime import Floats, kernel_input
@@ -59,6 +58,8 @@ def fitted_model(estimator: Any) -> Any:
     try:
         return estimator.model_
     except AttributeError:
+        from sklearn.exceptions import NotFittedError
+
         name = type(estimator).__name__
         raise NotFittedError(f"This {name} instance is not fitted yet. Call 'fit' first.") from None
 
@@ -82,6 +83,8 @@ def target_values(y: Any, rows: int, labels: Any = None) -> tuple[Floats, str]:
     """y as finite numbers, one per row, and its name."""
     column, name = _column_of(y)
     if len(column.shape) == 2 and column.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
         warnings.warn(
             "A column-vector y was passed when a 1d array was expected. Pass y with shape (n_samples,), "
             "for example with ravel().",

@@ -6,8 +6,8 @@ import numpy as np
 
 from entrofit import design
 from entrofit.design.schema import listed
-from entrofit.estimators.regressor import unconverged_finding
 from entrofit.estimators.summary import Summary, Table
+from entrofit.estimators.training import unconverged_finding
 from entrofit.linear import LinearFit
 
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from entrofit import design
 from entrofit.additive import AdditiveFit, DescriptionLength, FittedTerm, fit_additive
 from entrofit.estimators.inputs import fitted_model, prediction_data, training_data
-from entrofit.estimators.regressor import RobustRegressor, TrainingRows, warn_unconverged
+from entrofit.estimators.regressor import RobustRegressor
 from entrofit.estimators.smooth_summary import SmoothModel, TermCurve
 from entrofit.estimators.summary import Summary
+from entrofit.estimators.training import TrainingRows, warn_unconverged
 from entrofit.runtime import Floats, serial_blas
 
 

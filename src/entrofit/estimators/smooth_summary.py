@@ -10,8 +10,8 @@ from scipy.special import ndtri
 from entrofit import design
 from entrofit.additive import AdditiveFit, FittedTerm
 from entrofit.design.schema import listed
-from entrofit.estimators.regressor import unconverged_finding
 from entrofit.estimators.summary import Summary, Table
+from entrofit.estimators.training import unconverged_finding
 from entrofit.noise import check_level
 from entrofit.runtime import Floats
 

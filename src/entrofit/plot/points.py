@@ -13,7 +13,7 @@ from entrofit.runtime import Bools, Floats, Ints
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from entrofit.estimators.regressor import TrainingRows
+    from entrofit.estimators.training import TrainingRows
 
 MOST_POINTS = 3_000
 _MOST_OUTLIERS = 500
