@@ -9,6 +9,7 @@ from entrofit.design.schema import listed
 from entrofit.estimators.summary import Summary, Table
 from entrofit.estimators.training import unconverged_finding
 from entrofit.linear import LinearFit
+from entrofit.noise import rounded
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,18 @@ class LinearModel:
         follows = [features[curve.feature] for curve in fit.intervals.spread.curves]
         findings = [] if fit.converged else [unconverged_finding(fit.steps)]
         findings += fit.noise.findings(fit.kernel, follows, fit.rows, self.target)
-        if np.isfinite(fit.precision_gain) and (fit.noise.outliers or not fit.kernel.is_least_squares):
+        if abs(fit.precision_gain - 1) > 0.1 and (fit.noise.outliers or not fit.kernel.is_least_squares):
             findings.append(
-                f"Precision: least squares on all rows has about {fit.precision_gain:,.3g} times the "
+                f"Precision: least squares on all rows has about {rounded(fit.precision_gain, 2)} times the "
                 "variance of these slopes."
             )
         else:
-            findings.append("Precision: the same as least squares.")
+            findings.append("Precision: about the same as least squares.")
+        if fit.widened.any():
+            findings.append(
+                f"The standard error of {listed([names[j] for j in np.flatnonzero(fit.widened)])} is widened "
+                "to allow for the gap from least squares' estimate, which uneven noise could cause."
+            )
         low, high = fit.conf_int(level).T
         columns = {
             "term": ("(intercept)", *names),

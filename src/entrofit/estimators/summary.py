@@ -24,6 +24,10 @@ def cell_text(value: Any) -> str:
     return f"{value:.0f}" if 1e4 <= size < 1e9 else f"{value:.4g}"
 
 
+def _p_value_text(value: float) -> str:
+    return "<1e-16" if value < 1e-16 else f"{value:.2g}"
+
+
 @dataclass(frozen=True)
 class Table:
     """Named columns of equal length. The first one labels the rows."""
@@ -33,8 +37,11 @@ class Table:
 
     def text_rows(self) -> list[list[str]]:
         """The header, then each row."""
-        body = zip(*self.columns.values(), strict=True)
-        return [[cell_text(value) for value in row] for row in (self.columns, *body)]
+        texts = (
+            map(_p_value_text if name == "p_value" else cell_text, cells)
+            for name, cells in self.columns.items()
+        )
+        return [list(map(cell_text, self.columns)), *map(list, zip(*texts, strict=True))]
 
     def to_frame(self, backend: Any = "polars") -> Any:
         """As a data frame of `backend`: "polars", "pandas" or "pyarrow"."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from entrofit.linear.geometry import Geometry, Line
+from entrofit.linear.inference import Inference
 from entrofit.linear.model import LinearFit, SetAside
 from entrofit.linear.options import Options
 from entrofit.linear.rows import Block, Rows
@@ -74,7 +75,8 @@ def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -
             options.bandwidth == "auto",
         ),
         least_squares=np.append(everything.line.intercept, everything.line.coef),
-        precision_gain=_precision_gain(everything, survey.size, np.diag(inference.covariance)),
+        precision_gain=_precision_gain(inference, everything, survey.size),
+        widened=variance > 1.5 * inference.variance,
         rows=survey.rows,
         missing_rows=survey.missing,
         steps=solution.steps,
@@ -113,10 +115,11 @@ def _all_residuals(block: Block, line: Line) -> Floats:
     return np.array([block.residuals(line.coef, line.intercept), block.given_weights])
 
 
-def _precision_gain(everything: Geometry, size: float, variances: Floats) -> float:
+def _precision_gain(inference: Inference, everything: Geometry, size: float) -> float:
     """Least squares' variance on all rows over ours, for the typical slope."""
-    theirs = (
-        np.diag(everything.inverse) * everything.residual_square / max(size - everything.parameters, 1e-9)
+    pooled = (
+        everything.inverse.diagonal() * everything.residual_square / max(size - everything.parameters, 1e-9)
     )
-    ratios = np.sort(theirs[variances > 0] / variances[variances > 0])
+    theirs, known = np.maximum(pooled, inference.least_squares_sandwich), inference.variance > 0
+    ratios = np.sort(theirs[known] / inference.variance[known])
     return float(ratios[len(ratios) // 2]) if len(ratios) else math.nan

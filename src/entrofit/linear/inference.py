@@ -27,6 +27,7 @@ class Inference(NamedTuple):
     p_value: float
     intercept_variance: float
     covariance: Floats
+    least_squares_sandwich: Floats
 
     def variance_allowing_for_bias(self, doubtful: bool) -> Floats:
         """Where there is doubt, a slope's interval reaches as far as least squares would move it."""
@@ -63,7 +64,7 @@ def infer(
             counts=counts,
         )
     )
-    sandwich, shift_sandwich, reach = sums[:3, :-1]
+    sandwich, shift_sandwich, reach, plain_sandwich = sums[:, :-1]
     intercept, shift_square, shift_total = sums[:3, -1]
 
     spare = max(problem.size - geometry.parameters, 1e-9) / problem.size
@@ -85,7 +86,13 @@ def infer(
     pooled_intercept = line.center @ covariance @ line.center
     pooled_intercept += geometry.residual_square / geometry.weight / spare / problem.size
     return Inference(
-        variance, shift, shift_variance, p_value, max(intercept * inflation, pooled_intercept), covariance
+        variance,
+        shift,
+        shift_variance,
+        p_value,
+        max(intercept * inflation, pooled_intercept),
+        covariance,
+        plain_sandwich,
     )
 
 
@@ -153,7 +160,7 @@ def _influence_sums(
     weight: float,
     counts: bool,
 ) -> Floats:
-    """Sums of squared influence on the slopes, on their shift from least squares, and of a unit score.
+    """Sums of squared influence on the slopes, on their shift, of a unit score, and on least squares.
 
     The last column holds the same for the intercept, then the shift's score and its total over slopes.
     """
@@ -164,7 +171,7 @@ def _influence_sums(
             reach[row] += own[j, row] * centred[j, row]
             plain_reach[row] += plain[j, row] * centred[j, row]
             on_intercept[row] += own[j, row] * center[j]
-    sums = np.zeros((3, columns + 1))
+    sums = np.zeros((4, columns + 1))
     roots, pulls, errors = np.zeros(rows), np.zeros(rows), np.zeros(rows)
     intercept = shift_square = shift_total = 0.0
     for row in range(rows):
@@ -182,11 +189,12 @@ def _influence_sums(
         shift_total += plain_reach[row] * (pulls[row] - errors[row]) ** 2
     sums[0, columns], sums[1, columns], sums[2, columns] = intercept, shift_square, shift_total
     for j in range(columns):
-        slope = shift = unit = 0.0
+        slope = shift = unit = plain_slope = 0.0
         for row in range(rows):
             influence = own[j, row] * pulls[row]
             slope += influence * influence
             shift += (influence - plain[j, row] * errors[row]) ** 2
             unit += (own[j, row] * roots[row]) ** 2
-        sums[0, j], sums[1, j], sums[2, j] = slope, shift, unit
+            plain_slope += (plain[j, row] * errors[row]) ** 2
+        sums[0, j], sums[1, j], sums[2, j], sums[3, j] = slope, shift, unit, plain_slope
     return sums

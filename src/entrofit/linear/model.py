@@ -24,7 +24,10 @@ class SetAside(NamedTuple):
 
 @dataclass(frozen=True)
 class LinearFit:
-    """`estimates`, `stderrs` and `least_squares` hold the intercept first, then the slopes."""
+    """`estimates`, `stderrs` and `least_squares` hold the intercept first, then the slopes.
+
+    `widened` marks the slopes whose standard error is largely an allowance for bias.
+    """
 
     estimates: Floats
     stderrs: Floats
@@ -39,6 +42,7 @@ class LinearFit:
     noise: NoiseReport
     least_squares: Floats
     precision_gain: float
+    widened: Bools
     rows: int
     missing_rows: int
     steps: int

@@ -5,7 +5,7 @@ from entrofit.noise.kernel_choice import choose_kernel, choose_order, dependent_
 from entrofit.noise.location import LOCATIONS, locate
 from entrofit.noise.outliers import OutlierRule, find_outlier_rule, gap_fence
 from entrofit.noise.ranked import Ranked
-from entrofit.noise.report import NoiseReport
+from entrofit.noise.report import NoiseReport, rounded
 from entrofit.noise.shape import NoiseShape
 from entrofit.noise.spread import Spread, fit_spread, middle_drifts
 from entrofit.noise.ties import Ties
@@ -32,4 +32,5 @@ __all__ = [
     "locate",
     "middle_drifts",
     "optimism",
+    "rounded",
 ]

@@ -9,6 +9,12 @@ from entrofit.noise.shape import NoiseShape
 ORDER_NAMES = {1: "Shannon", 2: "Rényi"}
 
 
+def rounded(value: float, digits: int = 3, sign: str = "") -> str:
+    """For a sentence: 1,230 and not 1.23e+03."""
+    short = f"{value:{sign}.{digits}g}"
+    return f"{float(short):{sign},.0f}" if 10**digits - 0.5 <= abs(value) < 1e12 else short
+
+
 @dataclass(frozen=True)
 class NoiseReport:
     """`outlier_shift` is how far the gross outliers would move the mean residual if they were kept."""
@@ -24,12 +30,12 @@ class NoiseReport:
     def findings(self, kernel: Kernel, spread_follows: Sequence[str], rows: int, target: str) -> list[str]:
         """`spread_follows` names what the size of the noise changes with."""
         found = [
-            f"The noise {self.shape.describe()}.",
+            f"The noise{', relative to its local size,' if spread_follows else ''} {self.shape.describe()}.",
             self._dependence(spread_follows),
             self._kernel(kernel),
         ]
         if self.step:
-            found.append(f"{target} is recorded in steps of about {self.step:.3g}.")
+            found.append(f"{target} has tied values about {rounded(self.step)} apart, as from rounding.")
         return [*found, self._outliers(rows, target)]
 
     def _dependence(self, spread_follows: Sequence[str]) -> str:
@@ -43,7 +49,7 @@ class NoiseReport:
     def _kernel(self, kernel: Kernel) -> str:
         if not kernel.is_least_squares:
             entropy = f"{ORDER_NAMES[kernel.order]} entropy (order {kernel.order})"
-            return f"The fit minimises {entropy} at bandwidth {kernel.bandwidth:.3g}."
+            return f"The fit minimises {entropy} at bandwidth {rounded(kernel.bandwidth)}."
         why = ": no kernel was both safe and more precise" if self.automatic else ", as asked"
         return f"The fit is least squares (infinite bandwidth){why}."
 
@@ -59,5 +65,5 @@ class NoiseReport:
         )
         return (
             f"{self.outliers:,} of {rows:,} rows ({100 * self.outliers / rows:.2g}%) {were}. "
-            f"If kept, {they} would move the mean of {target} by {self.outlier_shift:+.3g}."
+            f"If kept, {they} would move the mean of {target} by {rounded(self.outlier_shift, sign='+')}."
         )
