@@ -9,6 +9,8 @@ from entrofit.additive.cells import Cells, locate
 from entrofit.runtime import Floats, Ints
 
 MAX_NODES = 2048
+# Larger values share the end node, so that no range overflows.
+LARGEST = 1e300
 # Evened coordinates closer than this to the feature itself are not worth a second search.
 UNEVEN = 0.15
 
@@ -62,7 +64,7 @@ def spaced(coordinate: Floats, count: int) -> Ints:
 
 def _nodes(values: Floats) -> tuple[Floats, bool]:
     ordered = np.sort(values)
-    ordered = ordered[: np.searchsorted(ordered, np.inf)]
+    ordered = ordered[: np.searchsorted(ordered, np.inf)].clip(-LARGEST, LARGEST)
     if not len(ordered):
         return np.zeros(1), True
     distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
@@ -84,7 +86,7 @@ def _coordinates(nodes: Floats, counts: Floats) -> tuple[Floats, ...]:
     running = np.append(0, np.cumsum(np.log(steps / mass)))
     reach, at = max(2, len(steps) // 8), np.arange(len(steps))
     low, high = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(steps))
-    evened = steps / np.exp((running[high] - running[low]) / (high - low))
+    evened = np.exp(np.minimum(np.log(steps) - (running[high] - running[low]) / (high - low), 50))
     evened = np.append(0, np.cumsum(np.minimum(evened, mass * max(3, len(steps) / 25))))
     evened /= evened[-1]
     return (linear, evened) if np.abs(evened - linear).max() > UNEVEN else (linear,)

@@ -9,11 +9,19 @@ import numpy as np
 from entrofit.additive.axes import Axis
 from entrofit.additive.cells import Cells
 from entrofit.additive.codes import name_nats
-from entrofit.additive.curves import Smoother, best_effect
+from entrofit.additive.curves import Smoother, best_effect, line_effect
+from entrofit.additive.lines import joint_lines
 from entrofit.additive.losses import Loss
 from entrofit.additive.screening import PairScreen
 from entrofit.additive.solve import Term, solve
-from entrofit.additive.surfaces import FIRST, Margin, PairSmoother, best_surface, jumps_of_surface
+from entrofit.additive.surfaces import (
+    FIRST,
+    Margin,
+    PairSmoother,
+    best_surface,
+    jumps_of_surface,
+    most_levels,
+)
 from entrofit.runtime import Floats
 
 PAIRS_PER_ROUND = 8
@@ -35,10 +43,11 @@ class Backfit:
         self.terms: dict[Key, Term] = {}
         self.fitted = np.full(rows, level)
         self.margins: dict[Key, tuple[Margin, Margin]] = {}
-        self._margin_of: dict[tuple[int, Key], Margin] = {}
+        self._margin_of: dict[tuple[int, Key, int], Margin] = {}
         self._screen: PairScreen | None = None
         # An effect for each distinct value could stand in for other features, so it waits until they are in.
         self.each_value = False
+        self._untried_lines = [index for index, axis in enumerate(axes) if axis.coordinates]
         self._redundant: set[Key] = set()
 
     def improve(self, loss: Loss, max_pairs: int) -> float:
@@ -48,6 +57,10 @@ class Backfit:
         for key in self._order(loss.precision, scores):
             self._choose(key, loss.precision, scores)
         data_nats = self.solve(loss)
+        if self._add_lines(loss):
+            # They are judged in the next round, against the noise that they leave.
+            self.solve(loss)
+            return np.inf
         if len(self.margins) < max_pairs and len(self.axes) > 1 and self._add_pairs(loss, max_pairs):
             data_nats = self.solve(loss)
         for key in list(self.margins):
@@ -123,17 +136,26 @@ class Backfit:
     def _cells(self, key: Key) -> Cells:
         if len(key) == 1:
             return self.axes[key[0]].cells
-        margins = self.margins.setdefault(key, (self._margin(key[0]), self._margin(key[1])))
+        margins = self.margins.setdefault(key, self._margins(key, [(), ()]))
         return Cells(tuple(each.positions for each in margins), tuple(len(each.shares) for each in margins))
 
     def _main_jumps(self, index: int) -> tuple[int, ...]:
         return self.terms[index,].smoother.jumps if (index,) in self.terms else ()
 
-    def _margin(self, index: int, jumps: tuple[int, ...] = ()) -> Margin:
-        jumps = jumps or self._main_jumps(index)
-        if (index, jumps) not in self._margin_of:
-            self._margin_of[index, jumps] = Margin.of(self.axes[index], jumps)
-        return self._margin_of[index, jumps]
+    def _margins(self, key: Key, jumps: list[Key]) -> tuple[Margin, Margin]:
+        """A margin without jumps of its own takes those of its main effect."""
+        levels = most_levels([self.axes[index] for index in key])
+        first, second = (
+            self._margin(index, own or self._main_jumps(index), levels)
+            for index, own in zip(key, jumps, strict=True)
+        )
+        return first, second
+
+    def _margin(self, index: int, jumps: Key, levels: int) -> Margin:
+        name = (index, jumps, levels * self.axes[index].categorical)
+        if name not in self._margin_of:
+            self._margin_of[name] = Margin.of(self.axes[index], jumps, levels)
+        return self._margin_of[name]
 
     def _smoother(self, key: Key, weights: Floats, sums: Floats) -> Smoother | PairSmoother:
         if len(key) == 1:
@@ -147,6 +169,37 @@ class Backfit:
             for index, margin in zip(key, self.margins[key], strict=True)
         )
         return best_surface(self.margins[key], shapes, weights, sums, start, jump_nats)
+
+    def _add_lines(self, loss: Loss) -> bool:
+        """Each feature gets one such chance, so that it cannot come and go for ever."""
+        absent = [index for index in self._untried_lines if (index,) not in self.terms]
+        if not absent or len(self.axes) < 2:
+            return False
+        scores, rows = loss.at(self.fitted)[1], self._sampled_rows()
+        others = [term.smoother.saved for key, term in self.terms.items() if len(key) == 1]
+        chosen = joint_lines(
+            [self.axes[index] for index in absent],
+            self._parts(rows),
+            rows,
+            loss.precision,
+            scores,
+            lambda count: name_nats([*others, *[0.0] * count], len(self.axes)),
+        )
+        for index in (absent[at] for at in chosen):
+            cells = self.axes[index].cells
+            weights, zeros = cells.sums(loss.precision), np.zeros(cells.shape)
+            smoother = line_effect(self.axes[index], weights, cells.sums(scores))
+            self.terms[index,] = Term(cells, smoother, weights, zeros, zeros)
+            self._untried_lines.remove(index)
+        return bool(chosen)
+
+    def _sampled_rows(self) -> slice:
+        return slice(None, None, len(self.fitted) // OVERLAP_ROWS + 1)
+
+    def _parts(self, rows: slice) -> Floats:
+        """Each term's values at these rows."""
+        parts = [term.cells.of_rows(rows).at_rows(term.values) for term in self.terms.values()]
+        return np.array(parts).reshape(len(parts), len(self.fitted[rows]))
 
     def _add_pairs(self, loss: Loss, max_pairs: int) -> int:
         self._screen = self._screen or PairScreen(self.axes)
@@ -177,16 +230,16 @@ class Backfit:
         term, margins = self.terms[key], self.margins[key]
         if term.smoother.saved < STRONG_PAIR_NATS or term.smoother.choice == (FIRST, FIRST):
             return data_nats
-        own, reach = term.cells.at_rows(term.values), np.ptp(term.values)
-        sums = loss.precision * (own + np.clip(loss.y - self.fitted, -reach, reach))
-        found = jumps_of_surface(margins, term.values, loss.precision, sums)
+        residuals = np.clip(loss.y - self.fitted, -np.ptp(term.values), np.ptp(term.values))
+        precision = loss.precision / max(loss.precision @ residuals**2 / np.count_nonzero(loss.precision), 1)
+        found = jumps_of_surface(margins, term.values, precision, residuals)
         if all(jumps in ((), margin.jumps) for jumps, margin in zip(found, margins, strict=True)):
             return data_nats
 
         def refit() -> None:
             self._remove(key)
-            self.margins[key] = (self._margin(key[0], found[0]), self._margin(key[1], found[1]))
-            self._choose(key, loss.precision, sums)
+            self.margins[key] = self._margins(key, found)
+            self._choose(key, precision, precision * (term.cells.at_rows(term.values) + residuals))
 
         return self._if_shorter(refit, loss, data_nats)
 
@@ -219,9 +272,9 @@ class Backfit:
 
     def overlaps(self, precision: Floats) -> Floats:
         """The share of each term's variance that multiples of the other terms could take over."""
-        rows = slice(None, None, len(precision) // OVERLAP_ROWS + 1)
+        rows = self._sampled_rows()
         weights = precision[rows] / max(precision[rows].sum(), 1e-300)
-        parts = np.array([term.cells.of_rows(rows).at_rows(term.values) for term in self.terms.values()])
+        parts = self._parts(rows)
         parts = (parts - (parts @ weights)[:, None]) * np.sqrt(weights)
         parts /= np.maximum(np.linalg.norm(parts, axis=1, keepdims=True), 1e-150)
         return 1 - 1 / np.diag(np.linalg.inv(parts @ parts.T + 1e-9 * np.eye(len(parts)))).clip(1, 1e9)

@@ -102,9 +102,22 @@ class Broken:
 
 
 class BreakSearch:
-    """Greedy search that adds, moves and drops breaks. `base` is the Z of the curve beneath them."""
+    """Greedy search that adds, moves and drops breaks. `base` is the Z of the curve beneath them.
 
-    def __init__(self, x: Floats, counts: Floats, weights: Floats, sums: Floats, base: Floats) -> None:
+    It ends at a break that would pay, but save fewer than `negligible` nats.
+    """
+
+    def __init__(
+        self,
+        x: Floats,
+        counts: Floats,
+        weights: Floats,
+        sums: Floats,
+        base: Floats,
+        negligible: float = 0.0,
+        kinks: bool = True,
+    ) -> None:
+        self.negligible = negligible
         self.x, self.weights, self.sums, self.base = x, weights, sums, base
         self.rows_before = np.append(0, np.cumsum(counts))
         self.breaks: list[Break] = []
@@ -116,12 +129,14 @@ class BreakSearch:
         _norms(x, weights, self.spare)
         # Below this, what the base leaves of a column is rounding error. A stiff spline has more of it.
         self.floor = (1e-9 if base.shape[1] == 1 else 3e-7) * self.spare
+        if not kinks:
+            self.floor[KINK] = np.inf
         _explain(x, weights, base, -1.0, self.spare)
 
     def nats(self, place: Break, z_squared: float) -> float:
         """The length of one break. A kink's place is known less sharply than a jump's, so it costs less."""
         if place == LINE:
-            return coefficient_nats(z_squared)
+            return BREAK_NATS + coefficient_nats(z_squared)
         places = len(self.x) if place[0] == JUMP else min(len(self.x), 8 * sqrt(z_squared + 4))
         return BREAK_NATS + log(places) + coefficient_nats(z_squared)
 
@@ -189,7 +204,7 @@ class BreakSearch:
         best, failures = self.result(), 0
         for _ in range(MAX_BREAKS):
             saved, place = self.best()
-            if saved == -np.inf or (saved < 0 and failures >= patience):
+            if saved == -np.inf or 0 < saved < self.negligible or (saved < 0 and failures >= patience):
                 break
             near = sorted(self.breaks, key=lambda other: abs(other[1] - place[1]))[:3]
             self.add(place)
@@ -213,7 +228,12 @@ class BreakSearch:
         heights = self.duals @ coefficients
         z_squared = heights**2 / (self.duals**2).sum(axis=1)
         fit = float(coefficients @ coefficients) / 2
-        nats = sum(map(self.nats, self.breaks, z_squared.tolist()))
+        # Heights stated one by one, each given the others, would make a needless break seem to save nats.
+        covariance = self.duals @ self.duals.T
+        jointly = np.linalg.slogdet(covariance + np.diag(heights**2))[1] - np.linalg.slogdet(covariance)[1]
+        nats = (
+            sum(map(self.nats, self.breaks, z_squared.tolist())) + (jointly - np.log1p(z_squared).sum()) / 2
+        )
         return Broken(tuple(self.breaks), fit, fit - nats, self.columns.T, heights)
 
     def shape(self, broken: Broken) -> Floats:

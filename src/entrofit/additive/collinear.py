@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from entrofit.additive.axes import LARGEST
 from entrofit.runtime import Ints
 
 ROWS = 2000
@@ -17,6 +18,7 @@ def collinear_columns(values: NDArray[Any], rows: Ints, columns: Sequence[int]) 
     if len(columns) < 2:
         return ()
     sample = values[rows[:: len(rows) // max(ROWS, 2 * len(columns)) + 1]][:, columns].astype(np.float64)
+    sample = sample.clip(-LARGEST, LARGEST)
     present = ~np.isnan(sample)
     means = np.where(present, sample, 0).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
     sample = np.where(present, sample - means, 0)

@@ -13,10 +13,13 @@ from entrofit.additive.codes import coefficient_nats, level_variances
 from entrofit.additive.spline import Knots, Spline
 from entrofit.runtime import Floats
 
-SEGMENTS = (18, 48, 120, 300)
+SEGMENTS = (18, 48, 120, 300, 750)
 FAMILY_NATS = 0.7
 # A finer search is tried only where the plain one comes this close to paying.
 HOPE = -2.0
+ROUGH_NATS = 80.0
+# With next to no noise, any flaw of a spline would pay for a break. It must gain this share of the fit.
+NEGLIGIBLE = 1e-7
 # Just short of 1, so that rounding cannot make the smoother indefinite.
 CENTRING = 1 - 1e-4
 
@@ -62,6 +65,17 @@ def best_effect(axis: Axis, weights: Floats, sums: Floats, each_value: bool) -> 
         curve = _curve(axis, present, centred)
         if each_value and axis.repeats and nodes > 3:
             curve = _with_own_effects(curve, axis, present, centred)
+    return _on_cells(curve, weights, sums)
+
+
+def line_effect(axis: Axis, weights: Floats, sums: Floats) -> Smoother:
+    """A straight line, whether it pays or not."""
+    return _on_cells(_line(axis.coordinates[0], weights[:-1], sums[:-1]), weights, sums)
+
+
+def _on_cells(curve: Smoother, weights: Floats, sums: Floats) -> Smoother:
+    """Centre a curve on the nodes, and add the cell of the missing values."""
+    present, nodes = weights[:-1], len(weights) - 1
     root, own, level = (
         np.zeros((nodes + 1, curve.root.shape[1] + 1)),
         np.zeros(nodes + 1),
@@ -132,23 +146,31 @@ def _with_own_effects(curve: Smoother, axis: Axis, weights: Floats, sums: Floats
     return best
 
 
-def _curve(axis: Axis, weights: Floats, sums: Floats) -> Smoother:
-    x, counts = axis.coordinates[0], axis.counts[:-1] * (weights > 0)
-    constant = _constant(weights)
-    mean = weights @ x / weights.sum()
-    slope = (x - mean) / np.sqrt(weights @ (x - mean) ** 2)
+def _line(x: Floats, weights: Floats, sums: Floats) -> Smoother:
+    centred = x - weights @ x / weights.sum()
+    slope = centred / max(np.sqrt(weights @ centred**2), 1e-300)
     fit = (slope @ sums) ** 2 / 2
     cost = FAMILY_NATS + coefficient_nats(2 * fit)
-    best = Smoother("linear", fit - cost, cost, np.column_stack([constant.root, slope]))
+    return Smoother("linear", fit - cost, cost, np.column_stack([_constant(weights).root, slope]))
+
+
+def _curve(axis: Axis, weights: Floats, sums: Floats) -> Smoother:
+    x, counts = axis.coordinates[0], axis.counts[:-1] * (weights > 0)
+    constant, best = _constant(weights), _line(x, weights, sums)
     if np.count_nonzero(weights) > 2:
         evens = _even_splines(axis, weights, sums)
         if evens and evens[0].saved > HOPE:
             best = max(best, _smooth(evens, x, counts, weights, sums), key=_saved)
-        search = BreakSearch(x, counts, weights, sums, constant.root)
         patience = 2 if best.saved > 10 and best.kind != "linear" else int(best.saved > 10)
-        broken = search.grow(patience, best.saved, 1.5 * best.cost + 5)
-        if set(broken.breaks) - {LINE}:
-            best = max(best, _with_breaks(replace(constant, kind=""), broken), key=_saved)
+        # A line or a kink that enters early can hide a staircase, so jumps are also tried alone.
+        for kinks in (True, False):
+            search = BreakSearch(x, counts, weights, sums, constant.root, kinks=kinks)
+            broken = search.grow(patience, best.saved, 1.5 * best.cost + 5)
+            if set(broken.breaks) - {LINE}:
+                best = max(best, _with_breaks(replace(constant, kind=""), broken), key=_saved)
+            stepped = best.jumps or best.cost > ROUGH_NATS
+            if not stepped or (best.kind == "jumps" and LINE not in broken.breaks):
+                break
     return best if best.saved > 0 else constant
 
 
@@ -172,10 +194,18 @@ def _even_splines(axis: Axis, weights: Floats, sums: Floats) -> list[Spline]:
         # Keep knots to spare: a varying penalty needs more of them than an even one.
         if finer.saved > best.saved + 0.5 or (best.controls[0] < -3 and finer.saved > best.saved - 3):
             best = finer
-        elif segments > SEGMENTS[1]:
+        elif segments > SEGMENTS[1] and not _leaves_ripples(best, weights, sums):
             break
     others = [best.knots.even(3)] if 3 in best.knots.free_nats else []
     return sorted([best, *others], key=_saved, reverse=True)
+
+
+def _leaves_ripples(spline: Spline, weights: Floats, sums: Floats) -> bool:
+    """Do the residuals at neighbouring nodes agree beyond chance? Then far more knots may pay."""
+    root = spline.root()
+    residuals = sums - weights * (root @ (sums @ root))
+    products = residuals[1:] * residuals[:-1]
+    return bool(products.sum() > 4 * np.linalg.norm(products))
 
 
 def _smooth(evens: list[Spline], x: Floats, counts: Floats, weights: Floats, sums: Floats) -> Smoother:
@@ -184,9 +214,10 @@ def _smooth(evens: list[Spline], x: Floats, counts: Floats, weights: Floats, sum
     best = _mixture(splines)
     if best.saved < 10:
         return best
-    search = BreakSearch(x, counts, weights, sums, evens[0].root())
+    negligible = NEGLIGIBLE * (evens[0].fit - evens[0].knots.line_fit)
+    search = BreakSearch(x, counts, weights, sums, evens[0].root(), negligible)
     saved, place = search.best()
-    if saved < HOPE - 1:
+    if saved < HOPE - 1 + negligible:
         return best
     # A spline bends towards a jump and hides part of it, so refit the spline without the breaks.
     search.add(place)
@@ -201,7 +232,7 @@ def _smooth(evens: list[Spline], x: Floats, counts: Floats, weights: Floats, sum
         spline = max(map(refitted.even, refitted.free_nats), key=_saved).adapted()
         root, cost = spline.root(), spline.fit - spline.saved + FAMILY_NATS
         fit = float(np.sum((sums @ root) ** 2)) / 2
-        search, before = BreakSearch(x, counts, weights, sums, root), broken.breaks
+        search, before = BreakSearch(x, counts, weights, sums, root, negligible), broken.breaks
         for place in before:
             search.add(place)
         search.settle(list(before), prune=True)

@@ -104,6 +104,7 @@ def fit_additive(
     used = rows.of_table >= 0
     fit = AdditiveFit(
         intercept=center + level,
+        intercept_variance=float(unit**2 / stages.loss.precision.sum()),
         terms=terms,
         size_terms=size_terms,
         intervals=IntervalModel.of(

@@ -31,6 +31,7 @@ class AdditiveFit:
     """
 
     intercept: float
+    intercept_variance: float
     terms: tuple[FittedTerm, ...]
     size_terms: tuple[FittedTerm, ...]
     intervals: IntervalModel
@@ -52,4 +53,5 @@ class AdditiveFit:
     def interval(self, values: NDArray[Any], level: float) -> Floats:
         fitted = self.predict(values)
         features = np.column_stack([fitted, total_effect(self.size_terms, values)])
-        return self.intervals.bounds(fitted, features, level, total_effect(self.terms, values, variance=True))
+        variance = self.intercept_variance + total_effect(self.terms, values, variance=True)
+        return self.intervals.bounds(fitted, features, level, variance)

@@ -17,7 +17,8 @@ from entrofit.additive.curves import best_effect
 from entrofit.runtime import Floats, Ints
 
 KNOTS = 33
-MAX_LEVELS = 200
+# Rarer levels share one cell. Two large categories get fewer each.
+MAX_LEVELS, MAX_CROSSED_LEVELS = 1000, 200
 # Up to this many levels are centred exactly. More are independent, which makes the system block diagonal.
 DENSE_LEVELS = 6
 # Length scale on [0, 1] and the number of directions kept, from smooth to rough.
@@ -41,9 +42,9 @@ class Margin:
     jumps: tuple[int, ...]
 
     @classmethod
-    def of(cls, axis: Axis, jumps: tuple[int, ...] = ()) -> "Margin":
+    def of(cls, axis: Axis, jumps: tuple[int, ...], levels: int) -> "Margin":
         if axis.categorical:
-            common = np.argsort(-axis.counts[:-1], kind="stable")[:MAX_LEVELS]
+            common = np.argsort(-axis.counts[:-1], kind="stable")[:levels]
             knots = np.sort(common[axis.counts[common] > 0])
             places = np.full(len(axis.counts), float(len(knots)))
             places[knots] = range(len(knots))
@@ -95,6 +96,11 @@ class Margin:
         centring = (np.eye(len(self.shares)) - self.shares) * (self.shares > 0)[:, None]
         variances, vectors = np.linalg.eigh(centring @ covariance @ centring.T)
         return vectors[:, -directions:] * np.sqrt(np.maximum(variances[-directions:], 0) / variances[-1])
+
+
+def most_levels(axes: list[Axis]) -> int:
+    crossed = all(axis.categorical and len(axis.nodes) > KNOTS for axis in axes)
+    return MAX_CROSSED_LEVELS if crossed else MAX_LEVELS
 
 
 def _onto(first: Factor, second: Factor, table: Floats) -> Floats:
@@ -216,22 +222,26 @@ def best_surface(
 
 
 def jumps_of_surface(
-    margins: tuple[Margin, Margin], values: Floats, precision: Floats, sums: Floats
+    margins: tuple[Margin, Margin], values: Floats, precision: Floats, residuals: Floats
 ) -> list[tuple[int, ...]]:
-    """Where each feature makes the surface jump. `sums` has each row's weighted response.
+    """Where each feature makes the surface jump.
 
     The surface's leading shape along the other feature is held, which leaves a curve in this one.
     """
     roots = [np.sqrt(margin.shares) for margin in margins]
-    left, _, right = np.linalg.svd(roots[0][:, None] * values * roots[1], full_matrices=False)
+    left, sizes, right = np.linalg.svd(roots[0][:, None] * values * roots[1], full_matrices=False)
     held = ((roots[0] * left[:, 0]) @ values, values @ (roots[1] * right[0]))
-    found = []
-    for margin, other, shape in zip(margins, margins[::-1], held, strict=True):
+    factors = [
+        Cells((other.positions,), shape.shape).at_rows(shape)
+        for other, shape in zip(margins[::-1], held, strict=True)
+    ]
+    sums = precision * (factors[0] * factors[1] / max(sizes[0], 1e-300) + residuals)
+    found: list[tuple[int, ...]] = []
+    for margin, factor in zip(margins, factors, strict=True):
         axis = margin.axis
         if axis.categorical or len(axis.nodes) < 4:
             found.append(())
             continue
-        factor = Cells((other.positions,), shape.shape).at_rows(shape)
         curve = best_effect(
             axis, axis.cells.sums(precision * factor**2), axis.cells.sums(sums * factor), each_value=False
         )
