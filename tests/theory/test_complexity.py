@@ -258,3 +258,12 @@ def test_a_family_of_the_wrong_kind_or_with_no_end_is_refused(monkeypatch):
     monkeypatch.setattr(families, "MOST_LISTED", 100)
     with pytest.raises(ValueError, match="max_bits"):
         kraft_sum((np.sin, k) for k in count())
+
+
+@pytest.mark.parametrize("family", [CosineFamily(), StepFamily(6, 4)])
+def test_y_far_from_standard(family, rng):
+    x, y = sine_rows(500, rng)
+    assert squared_error(regression_estimate(family, x, y + 1000).function, lambda x: sine(x) + 1000) < 0.1
+    literal = regression_estimate(family, x, y + 1000, Penalty.proposition_3())
+    constants = ((lambda x, level=level: level, 100) for level in (0, 1, 2, 3))
+    assert literal.total < regression_estimate(constants, x, y + 1000, Penalty.proposition_3()).total

@@ -12,7 +12,15 @@ from entrofit.theory.complexity.estimators import (
     regression_estimate,
     resolvability,
 )
-from entrofit.theory.complexity.families import DensityFamily, ListedFamily, Member, RegressionFamily, stretch
+from entrofit.theory.complexity.families import (
+    DensityFamily,
+    Lengths,
+    ListedFamily,
+    Member,
+    RegressionFamily,
+    Rows,
+    stretch,
+)
 from entrofit.theory.complexity.histograms import HistogramFamily
 from entrofit.theory.complexity.penalties import Penalty, barron_lambda, log_complexity
 from entrofit.theory.complexity.permutations import ShuffledSteps, permuted
@@ -32,6 +40,7 @@ __all__ = [
     "Example51",
     "HistogramFamily",
     "HoledHistograms",
+    "Lengths",
     "ListedFamily",
     "Member",
     "Noise",
@@ -39,6 +48,7 @@ __all__ = [
     "Region",
     "RegressionFamily",
     "RegressionModel",
+    "Rows",
     "ShuffledSteps",
     "SpikedSteps",
     "StepFamily",

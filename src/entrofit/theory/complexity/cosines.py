@@ -20,8 +20,9 @@ MOST_BITS, MOST_TERMS, MOST_PRECISION = 10_000_000, 512, 40
 ROWS_AT_ONCE = 4096
 # A move may reach this far past the last term, and may change two of this many leading terms at once.
 NEW_TERMS, PAIRED_TERMS = 8, 8
-# A weighted penalty favours smaller functions than least squares gives.
-WEIGHTED_SHRINKAGES = (1.0, 0.8, 0.5)
+MOST_MOVES = 100
+# A weighted penalty favours smaller functions than least squares gives, and allows only small norms.
+FACTORS, NORMS = (1.0, 0.8, 0.5), (1.0, 2.0, 3.0)
 
 
 def _norms(terms: int) -> Floats:
@@ -104,8 +105,12 @@ class CosineFamily(RegressionFamily):
     def shortlist(self, rows: Rows, penalty: Penalty) -> list[Member]:
         terms = min(self.max_terms, len(rows.x), self.max_bits // 2)
         gram, products = normal_equations(rows, terms)
-        shrinkages = WEIGHTED_SHRINKAGES if penalty.weighs_behaviour else (1.0,)
-        starts = np.concatenate([*np.multiply.outer(shrinkages, nested_fits(gram, products)), [0 * products]])
+        starts = nested_fits(gram, products)
+        if penalty.weighs_behaviour:
+            norms = np.linalg.norm(starts, axis=1, keepdims=True)
+            shrunk = [starts[norms[:, 0] > norm] * norm / norms[norms[:, 0] > norm] for norm in NORMS]
+            starts = np.concatenate([*np.multiply.outer(FACTORS, starts), *shrunk])
+        starts = np.vstack([starts, np.zeros(terms)])
         # The midpoint rule on twice as many points as terms is exact for the fourth power.
         grid = cosine_basis((np.arange(2 * terms) + 0.5) / (2 * terms), terms).T
         searches = (_Search(self, penalty, gram, products, grid, m) for m in range(self.max_precision + 1))
@@ -129,7 +134,7 @@ class _Search:
 
     def run(self, starts: Floats) -> tuple[float, Member]:
         least, integers = self._cheapest(np.rint(np.ldexp(starts, self.precision)))
-        while True:
+        for _ in range(MOST_MOVES):
             found = self._cheapest(self._neighbours(integers, pairs=False))
             if not found[0] < least:
                 found = self._cheapest(self._neighbours(integers, pairs=True))

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from heapq import nsmallest
 from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +25,10 @@ from entrofit.theory.complexity.penalties import Penalty
 from entrofit.theory.limits import check_whole
 
 MOST_DEPTH, MOST_DIGITS = 16, 24
-# Ridge constants, in units of a bin's mean weight, that shrink its mean by factors from 1 down to 1/40.
-SHRINKAGES = 1 / np.linspace(1, 0, 40, endpoint=False)[:, None] - 1
+# A weighted penalty couples the bins. Its search shrinks the bin means by these factors, and to these
+# norms, since exp(2 E f**2) allows little more however large y is. It then polishes the best few blocks.
+FACTORS, NORMS = np.linspace(1, 0.025, 40), np.linspace(0.1, 4, 40)
+POLISHED_BLOCKS, MOST_MOVES = 12, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,22 +89,28 @@ class BlockProblem(NamedTuple):
         charge = penalty.charge(self.bits, self.fixed_second, self.fixed_fourth)
         return float(self._losses(self._rounded_means()).sum() + self.fixed_loss + charge)
 
-    def solve(self, penalty: Penalty) -> tuple[float, Floats]:
-        """The least cost and its values. A weighted penalty couples the bins, so its search is local."""
+    def start(self, penalty: Penalty) -> tuple[float, Floats]:
+        """The cost and values of the best member, or under a weighted penalty of the best shrunken means."""
         if not penalty.weighs_behaviour:
             return self.floor(penalty), self._rounded_means()
-        starts = self._rounded_means(SHRINKAGES * self.counts.mean())
-        values = starts[self._costs(self._terms(starts).sum(axis=-1), penalty).argmin()]
-        while True:
+        norm = math.sqrt(self.widths @ (self.sums / np.maximum(self.counts, 1e-300)) ** 2)
+        factors = np.append(FACTORS, NORMS[norm > NORMS] / norm)
+        starts = self._rounded_means((1 / factors[:, None] - 1) * self.counts.mean())
+        costs = self._costs(self._terms(starts).sum(axis=-1), penalty)
+        return float(costs.min()), starts[costs.argmin()]
+
+    def polish(self, cost: float, values: Floats, penalty: Penalty) -> tuple[float, Floats]:
+        """Move one value by one step at a time, while that pays."""
+        for _ in range(MOST_MOVES if penalty.weighs_behaviour else 0):
             terms = self._terms(values)
-            totals = terms.sum(axis=-1)
-            cost = float(self._costs(totals, penalty))
             moved = self.block.nearest(values + np.array([[-1], [1]]) * self.block.step)
-            costs = self._costs(totals[:, None, None] + (self._terms(moved) - terms[:, None]), penalty)
+            changes = self._terms(moved) - terms[:, None]
+            costs = self._costs(terms.sum(axis=-1)[:, None, None] + changes, penalty)
             direction, position = np.unravel_index(costs.argmin(), costs.shape)
             if not costs[direction, position] < cost - 1e-12 * abs(cost):
-                return cost, values
-            values[position] = moved[direction, position]
+                break
+            cost, values[position] = costs[direction, position], moved[direction, position]
+        return cost, values
 
     def _rounded_means(self, ridge: Floats | float = 0.0) -> Floats:
         return self.block.nearest(self.sums / np.maximum(self.counts + ridge, 1e-300))
@@ -121,15 +131,20 @@ class BlockProblem(NamedTuple):
 
 def cheapest_steps(problems: Iterable[BlockProblem], penalty: Penalty) -> Member:
     """The best member of all the blocks, skipping those whose floor is above the best cost so far."""
-    least = math.inf
+    least, starts = math.inf, []
     floors = [(problem.floor(penalty), problem) for problem in problems]
-    for floor, problem in sorted(floors, key=lambda pair: pair[0]):
+    for floor, problem in sorted(floors, key=itemgetter(0)):
         if floor >= least:
             break
-        cost, values = problem.solve(penalty)
-        if cost < least:
-            least, best = cost, Member(Steps(values), problem.bits)
-    return best
+        cost, values = problem.start(penalty)
+        least = min(least, cost)
+        starts.append((cost, values, problem))
+    polished = (
+        (*problem.polish(cost, values, penalty), problem.bits)
+        for cost, values, problem in nsmallest(POLISHED_BLOCKS, starts, key=itemgetter(0))
+    )
+    _, values, bits = min(polished, key=itemgetter(0))
+    return Member(Steps(values), bits)
 
 
 @dataclass(frozen=True)
@@ -142,7 +157,7 @@ class StepFamily(RegressionFamily):
 
     max_depth: int = 9
     max_precision: int = 8
-    max_magnitude: int = 3
+    max_magnitude: int = MOST_DIGITS
     strong_tail: bool = False
 
     def __post_init__(self) -> None:
@@ -176,4 +191,5 @@ class StepFamily(RegressionFamily):
         return [cheapest_steps(self.problems(rows), penalty)]
 
 
-STRONG_TAIL_STEPS = StepFamily(strong_tail=True)
+# The propositions' constructions are about targets of order 1.
+STRONG_TAIL_STEPS = StepFamily(max_magnitude=3, strong_tail=True)
