@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from entrofit.linear.ranges import Ranges
 from entrofit.linear.rows import Block
 from entrofit.noise import effective_rows
 from entrofit.runtime import Bools, Floats
@@ -27,9 +28,13 @@ class Bend:
 
 def find_bends(block: Block, residuals: Floats, clean: Bools) -> tuple[Bend, ...]:
     """One hinge at the mean of each column in which some other rows lie beyond all the clean ones."""
-    X, others, weights = block.X[clean], block.X[~clean], block.weights[clean]
-    low, high = X.min(axis=0), X.max(axis=0)
-    columns = np.flatnonzero(((others < low) | (others > high)).any(axis=0))
+    if clean.all():
+        return ()
+    X, weights = block.X.compress(clean, axis=0), block.weights[clean]
+    (low, high, *_), whole = Ranges.of(X), Ranges.of(block.X)
+    columns = np.flatnonzero((whole.low < low) | (whole.high > high))
+    if not len(columns):
+        return ()
     shares, errors = weights / weights.sum(), residuals[clean]
     means = shares @ X[:, columns]
     along = X[:, columns] - means

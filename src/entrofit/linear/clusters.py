@@ -42,9 +42,9 @@ def find_cluster(block: Block, line: Line, scores: Floats, floor: float) -> Clus
     reach = SUSPECT_SCALES * max(min(median - lower, upper - median) / 0.6745, floor)
     sides = scores > median + reach, scores < median - reach
     table = line.table(block, np.ones(len(scores)))[:, 1:]
-    bulk = table[~(sides[0] | sides[1])]
-    middle = bulk.mean(axis=0)
-    covariance = bulk.T @ bulk / len(bulk) - middle[:, None] * middle
+    products = line.products(block._replace(weights=1.0 * ~(sides[0] | sides[1])))
+    middle = products[0, 1:] / products[0, 0]
+    covariance = products[1:, 1:] / products[0, 0] - middle[:, None] * middle
     covariance[-1, -1] = max(covariance[-1, -1], (reach / SUSPECT_SCALES) ** 2)
     # Any indicator has a gap, and a level with wide noise is no cluster of errors.
     precision = invert(covariance, 0.0, _two_valued(table))

@@ -34,9 +34,10 @@ def fit_linear(rows: Rows, options: Options) -> tuple[LinearFit, SetAside]:
     sampled = LocalRows([sample])
     geometry = Geometry.of(kept, guess, float(options.ridge))
     size = survey.size * geometry.weight / survey.weight
+    pilot_geometry = geometry if pilot.is_whole else Geometry.of(sampled, guess, pilot_ridge)
     tuner = Tuner(
         sample,
-        Problem(sampled, Geometry.of(sampled, guess, pilot_ridge), distinct, distinct, options.max_iter),
+        Problem(sampled, pilot_geometry, distinct, distinct, options.max_iter),
         Problem(kept, geometry, size, min(distinct / pilot.fraction, size), options.max_iter),
         pilot.is_whole,
         ties,

@@ -7,12 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from entrofit.linear.ranges import LARGEST_VALUE, Ranges
 from entrofit.linear.rows import Block, Rows
 from entrofit.noise import are_counts
-from entrofit.runtime import Floats, compiled, kernel_input
-
-# Sums of squares of larger values could overflow.
-LARGEST_VALUE = 1e100
+from entrofit.runtime import Floats
 
 
 class UnusableValueError(ValueError):
@@ -73,10 +71,9 @@ def _usable(block: Block) -> Block:
 
 
 def _survey_block(block: Block, refuse_missing: bool) -> Survey:
-    of_x, ordinary_x = _ranges(kernel_input(block.X).ravel(), block.X.shape[1])
-    of_y, ordinary_y = _ranges(block.y, 1)
-    low, high, rows_at_low = np.concatenate([of_x, of_y], axis=1)
-    if not (ordinary_x and ordinary_y and block.weights.all()):
+    of_x, of_y = Ranges.of(block.X), Ranges.of(block.y[:, None])
+    low, high, rows_at_low = np.concatenate([of_x[:3], of_y[:3]], axis=1)
+    if not (of_x.ordinary and of_y.ordinary and block.weights.all()):
         _refuse_unusable(block, refuse_missing)
         usable, weightless = _usable(block), int((block.weights == 0).sum())
         missing = len(block.y) - len(usable.y) - weightless
@@ -91,30 +88,3 @@ def _refuse_unusable(block: Block, refuse_missing: bool) -> None:
     if len(cells := np.argwhere((np.abs(table) > LARGEST_VALUE) | (np.isnan(table) & refuse_missing))):
         row, column = cells[0]
         raise UnusableValueError(int(column), int(block.positions[row]), float(table[row, column]))
-
-
-@compiled
-def _ranges(cells: Floats, columns: int) -> tuple[Floats, bool]:
-    """Each column's least and greatest value and the rows at the least; and whether all are ordinary."""
-    # Several rows side by side make one loop that is long enough to vectorise.
-    lanes = columns + 256 // max(columns, 1) * columns
-    low, high, at_low = np.empty(lanes), np.empty(lanes), np.zeros(lanes)
-    for lane in range(lanes):
-        low[lane], high[lane] = np.inf, -np.inf
-    odd = 0
-    for start in range(0, len(cells), max(lanes, 1)):
-        part = cells[start : start + lanes]
-        for lane in range(len(part)):
-            value, least, greatest = part[lane], low[lane], high[lane]
-            at_low[lane] = (0.0 if value < least else at_low[lane]) + (value <= least)
-            low[lane] = value if value < least else least
-            high[lane] = value if value > greatest else greatest
-            odd += not abs(value) <= LARGEST_VALUE
-    found = np.empty((3, columns))
-    for lane in range(lanes):
-        j = lane % columns
-        if lane > j and low[lane] <= low[j]:
-            at_low[j] = at_low[lane] + (at_low[j] if low[lane] == low[j] else 0.0)
-        low[j], high[j] = min(low[j], low[lane]), max(high[j], high[lane])
-        found[0, j], found[1, j], found[2, j] = low[j], high[j], at_low[j]
-    return found, odd == 0

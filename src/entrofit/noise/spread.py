@@ -11,7 +11,6 @@ from entrofit.runtime import Floats, compiled
 
 ENTRY_LEVEL = 0.01
 LEAST_DEPENDENCE_LEVEL, MOST_DEPENDENCE_LEVEL = 0.0005, 0.1
-DRIFT_LEVEL = 1e-4
 MOST_FEATURES = 12
 ROWS_PER_FEATURE = 25
 KNOT_LEVELS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
@@ -75,7 +74,8 @@ def fit_spread(features: Floats, residuals: Floats, weights: Floats, floor: floa
 
 def middle_drifts(features: Floats, residuals: Floats, weights: Floats) -> bool:
     """Does the middle of the centred residuals follow a feature? Then their shape does, if not their size."""
-    return _p_value(_trend_scores(features, np.sign(residuals), weights)) < DRIFT_LEVEL
+    p_value = _p_value(_trend_scores(features, np.sign(residuals), weights))
+    return p_value < _dependence_level(effective_rows(weights)) / 3
 
 
 def _p_value(scores: Floats) -> float:
