@@ -10,7 +10,7 @@ def kraft_sum(lengths):
     return sum(2.0**-bits for bits in lengths)
 
 
-@pytest.mark.parametrize("code", [coding.elias_gamma_bits, coding.elias_delta_bits, coding.universal_bits])
+@pytest.mark.parametrize("code", [coding.elias_gamma_bits, coding.universal_bits])
 def test_integer_codes_satisfy_kraft_with_little_waste(code):
     # Lengths never fall, so a block of integers weighs at most its size times its first member.
     firsts = [*range(1, 4096), *(2**power * k // 256 for power in range(12, 200) for k in range(256, 512))]
@@ -25,9 +25,7 @@ def test_elias_lengths_are_those_of_the_code_words():
         return "0" * (len(f"{number:b}") - 1) + f"{number:b}"
 
     for number in range(1, 300):
-        digits = f"{number:b}"
         assert coding.elias_gamma_bits(np.int64(number)) == len(gamma(number))
-        assert coding.elias_delta_bits(number) == len(gamma(len(digits)) + digits[1:])
 
 
 def test_signed_integers_and_rounded_reals_satisfy_kraft():
@@ -55,9 +53,8 @@ def test_the_code_for_guessed_counts_is_complete(guess, spread):
     assert lengths.argmin() == pytest.approx(guess, rel=0.2, abs=1)
 
 
-def test_choices_and_parameter_grids_are_complete():
+def test_the_choice_code_is_complete():
     assert kraft_sum([coding.choice_bits(7)] * 7) == pytest.approx(1)
-    assert kraft_sum([coding.parameter_bits(rows=100, parameters=2)] * 10 * 10) == pytest.approx(1)
 
 
 def test_weights_halve_with_each_bit_however_long_the_codes():

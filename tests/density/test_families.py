@@ -85,7 +85,7 @@ def test_the_code_for_knots_satisfies_kraft():
 def test_the_code_for_the_names_of_laws_satisfies_kraft(rng):
     cells = cells_of(tally(100 - rng.gamma(9, size=300), None), (0, 1000))
     with np.errstate(all="ignore"):
-        tried = len(list(laws.candidates(cells)))
+        tried = len(list(laws.candidates(cells, np.inf)))
     assert 2**-laws.NORMAL_BITS + (tried - 1) * 2**-laws.OTHER_BITS <= 1
 
 
@@ -132,7 +132,7 @@ from entrofit.density.candidate import Candidate
 
 ODDS = 1
 
-def candidates(cells):
+def candidates(cells, bits_to_beat):
     below = cells.edges + np.sin(8 * np.pi * cells.edges) / (10 * np.pi)
     data_bits = cells.data_bits(np.diff(below), cells.counts)
     yield Candidate("ripple", "fixed", 0, data_bits, lambda x: np.log1p(0.8 * np.cos(8 * np.pi * x)))

@@ -6,8 +6,8 @@ is what makes `bits of the model + bits of the data` a fair comparison between m
 
 from entrofit.coding.choices import choice_bits, composition_bits, subset_bits
 from entrofit.coding.counts import count_bits
-from entrofit.coding.integers import elias_delta_bits, elias_gamma_bits, signed_integer_bits, universal_bits
-from entrofit.coding.reals import BITS_PER_NAT, parameter_bits, real_bits
+from entrofit.coding.integers import elias_gamma_bits, signed_integer_bits, universal_bits
+from entrofit.coding.reals import BITS_PER_NAT, real_bits
 from entrofit.coding.weights import code_weights
 
 __all__ = [
@@ -16,9 +16,7 @@ __all__ = [
     "code_weights",
     "composition_bits",
     "count_bits",
-    "elias_delta_bits",
     "elias_gamma_bits",
-    "parameter_bits",
     "real_bits",
     "signed_integer_bits",
     "subset_bits",

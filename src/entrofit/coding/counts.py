@@ -1,13 +1,15 @@
 """A code for counts that can be guessed to within a factor."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import log_expit
 
 from entrofit.coding.reals import BITS_PER_NAT
 
+Numbers = float | NDArray[np.float64]
 
-def count_bits(count: ArrayLike, guess: ArrayLike, spread: ArrayLike) -> NDArray[np.float64]:
+
+def count_bits(count: Numbers, guess: Numbers, spread: Numbers) -> NDArray[np.float64]:
     """Bits for a count 0, 1, 2, ..., taken as the whole part of `guess` exp(`spread` z) for a logistic z."""
     counts = np.asarray(count, dtype=np.float64)
     with np.errstate(divide="ignore"):

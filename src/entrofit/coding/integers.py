@@ -18,12 +18,6 @@ def elias_gamma_bits(number: int) -> int:
     return 2 * _positive(number).bit_length() - 1
 
 
-def elias_delta_bits(number: int) -> int:
-    """Length of Elias's delta code: the digit count in the gamma code, then the digits after the first."""
-    digits = _positive(number).bit_length()
-    return elias_gamma_bits(digits) + digits - 1
-
-
 def universal_bits(number: int) -> float:
     """Rissanen's length for a positive integer: log2 c + log2 k + log2 log2 k + ..., while positive."""
     bits, term = math.log2(_UNIVERSAL_CONSTANT), math.log2(_positive(number))

@@ -7,11 +7,6 @@ from entrofit.coding.integers import signed_integer_bits
 BITS_PER_NAT = 1 / math.log(2)
 
 
-def parameter_bits(rows: float, parameters: float = 1) -> float:
-    """Bits for parameters of unit range, each on a grid of about sqrt(rows) values: (k / 2) log2 n."""
-    return parameters * math.log2(max(rows, 1)) / 2
-
-
 def real_bits(value: float, precision: float) -> float:
     """Bits for a number of unknown range, rounded to the nearest multiple of `precision`."""
     if not precision > 0:

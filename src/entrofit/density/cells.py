@@ -61,7 +61,7 @@ class Cells:
         return _is_jump(self.edges[self.bins], np.append(0, np.cumsum(self.counts))[self.bins])
 
     def quantile(self, level: float | Floats) -> Floats:
-        return np.interp(level, np.append(0, np.cumsum(self.counts)) / self.total, self.edges)
+        return np.asarray(np.interp(level, np.append(0, np.cumsum(self.counts)) / self.total, self.edges))
 
     def data_bits(self, masses: Floats, counts: Floats) -> float:
         """Bits that say which cell each row is in, given the probability of each cell."""
@@ -96,8 +96,8 @@ def cells_of(sample: Tally, bounds: tuple[float, float]) -> Cells:
     cuts = np.union1d(sample.cuts_before(np.append(ranks, beside_jumps)), histogram)
 
     lower, centre, upper = np.interp([0.16, 0.5, 0.84], sample.count_below(cuts) / sample.total, cuts)
-    warped = np.arcsinh((sample.ends - centre) / (upper - lower))
-    even = centre + (upper - lower) * np.sinh(np.linspace(*warped, number // 2)[1:-1])
+    first, last = np.arcsinh((sample.ends - centre) / (upper - lower))
+    even = centre + (upper - lower) * np.sinh(np.linspace(first, last, number // 2)[1:-1])
     even = even[np.diff(cuts)[np.searchsorted(cuts[1:-1], even)] > np.diff(even, prepend=cuts[0])]
     thirds = histogram[:-1] + np.diff(histogram) * np.array([[1 / 3], [2 / 3]])
     thirds = thirds[:, np.diff(np.searchsorted(np.union1d(cuts, even), histogram)) < 3]

@@ -36,8 +36,7 @@ def histogram(x: ArrayLike, *, weights: ArrayLike | None = None) -> tuple[Floats
     else:
         edges = _edges(read_recording(sample))
         edges[0], edges[-1] = min(edges[0], values.min()), max(edges[-1], values.max())
-    counts = np.diff(np.append(sample.count_below(edges[:-1]), sample.total))
-    return counts / sample.total / np.diff(edges), edges
+    return np.histogram(values, edges, weights=sizes, density=True)
 
 
 def _widened_ends(sample: Tally, edges: Floats) -> Floats:

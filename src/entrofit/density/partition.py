@@ -23,7 +23,7 @@ from entrofit.runtime import Floats, Ints, compiled, kernel_input
 _MOST_CANDIDATES = 700
 _MOST_SHARPENED = 24
 _PRICES = np.array([2.5, 3, 3.5, 4.2, 5, 6.5, 9, 14, 30])
-_SPREADS = 0.5 ** np.arange(8)
+_SPREADS = np.geomspace(1, 1 / 128, 8)
 
 
 def shortest_partition(sample: Tally) -> Floats:

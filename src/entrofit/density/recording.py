@@ -48,21 +48,28 @@ def _explain_ties(sample: Tally) -> tuple[Tally, Tally]:
         sample = _on_its_grid(sample)
     atoms, bulk = _split_atoms(sample)
     bulk = _on_its_grid(replace(bulk, step=_recording_step(bulk)))
-    unit = _dispersion(bulk)
-    if _is_discrete(bulk, unit):
+    if _is_discrete(bulk if len(sample.values) >= _FEWEST_TO_JUDGE else sample):
         # One row of each value stays behind, to say where a new value might fall.
         is_atom = sample.counts > _MANY_COPIES / 3
         atoms = Tally(sample.values[is_atom], sample.counts[is_atom] - 1)
         return atoms, Tally(sample.values, np.where(is_atom, 1, sample.counts))
+    unit = _dispersion(bulk)
     return replace(atoms, counts=atoms.counts / unit), replace(bulk, counts=bulk.counts / unit)
 
 
-def _is_discrete(sample: Tally, unit: float) -> bool:
+def _is_discrete(sample: Tally) -> bool:
     """Whether it is a handful of values, each many times over, that no rounding explains."""
-    if len(sample.values) < _FEWEST_TO_JUDGE:
-        return not sample.step and sample.counts.max() > _MANY_COPIES
-    is_off_grid = not sample.step or _ties_stand_alone(sample)
-    return is_off_grid and unit > _MANY_COPIES and sample.total / unit < _FEW_VALUES
+    copies = _usual_count(sample)
+    is_handful = copies > _MANY_COPIES and sample.total / copies < _FEW_VALUES
+    if not is_handful or (sample.step and not _ties_stand_alone(sample)):
+        return False
+    # Many values whose counts follow their spacing were rounded and then transformed.
+    return len(sample.values) < _FEW_VALUES or _dispersion(sample) > _MANY_COPIES
+
+
+def _usual_count(sample: Tally) -> float:
+    """The mean count of a row's value. The total divided by it is Kish's effective size."""
+    return float(sample.counts @ sample.counts / sample.total)
 
 
 def _without_common_factor(sample: Tally) -> Tally:
@@ -148,10 +155,10 @@ def _dispersion(sample: Tally) -> float:
     Ties in a continuous variable can only be copies, which Kish's formula counts. Ties from rounding
     are real observations, so what counts there is the scatter of counts about their neighbours'.
     """
-    counts, size = sample.counts, len(sample.counts)
+    size = len(sample.counts)
     if size < _FEWEST_TO_JUDGE:
         return 1.0
-    kish = float(counts @ counts / sample.total)
+    kish = _usual_count(sample)
     if sample.step and _ties_stand_alone(sample):
         return kish
     firsts = np.arange(1, size, int(np.clip(size // 40, 1, 8)))

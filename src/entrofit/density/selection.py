@@ -47,6 +47,7 @@ def fit_density(
         shares = shares_of(candidates)
         log_density = _blend(candidates, shares, cells, recording.far)
         table = tabulate(log_density, _nodes(cells, recording.far), negligible=2e-5 / max(cells.total, 2000))
+    within_cells = float(cells.counts @ np.log2(cells.widths / (recording.bulk.step or 1)))
     return DensityModel(
         table=table,
         atoms=recording.atoms.values.copy(),
@@ -57,9 +58,7 @@ def fit_density(
         rows=len(values),
         effective_rows=recording.total,
         far_rows=recording.far.total,
-        ranking=_ranking(
-            candidates, shares, cells.counts @ np.log2(cells.widths / (recording.bulk.step or 1))
-        ),
+        ranking=_ranking(candidates, shares, within_cells),
     )
 
 

@@ -93,9 +93,8 @@ def fit_coefficients(
                 fitted[0, cell], fitted[1, cell] = log_mean, math.exp(min(log_mean, 60.0))
                 height += counts[cell] * min(log_mean, 60.0) - fitted[1, cell]
             for at in range(size - 1):
-                height -= (
-                    (_TAIL + 1) / 2 * math.log(1 + (coefficients[at + 1] - coefficients[at]) ** 2 / spread)
-                )
+                step = coefficients[at + 1] - coefficients[at]
+                height -= (_TAIL + 1) / 2 * math.log(1 + step * step / spread)
             if not height > best - 1e-3:
                 for at in range(size):
                     coefficients[at] = (coefficients[at] + kept[at]) / 2

@@ -81,8 +81,8 @@ class MinimumComplexityDensity(DensityMixin, BaseEstimator):
         self.n_features_in_ = 1
         if source.names:
             self.feature_names_in_ = np.array(source.names, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def score_samples(self, X: Any) -> Floats:

@@ -13,7 +13,7 @@ _FAMILIES_SHOWN = 8
 
 def density_summary(model: DensityModel, variable: str) -> Summary:
     ranking = model.ranking[:_FAMILIES_SHOWN]
-    families = {
+    families: dict[str, list] = {
         "family": [code.family for code in ranking],
         "model bits": [round(code.model_bits, 1) for code in ranking],
         "data bits": [round(code.data_bits, 1) for code in ranking],

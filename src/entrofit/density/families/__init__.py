@@ -1,6 +1,7 @@
 """The families that compete.
 
-Each module here is one. It defines `candidates(cells)`, and `ODDS`, its claim on the code space.
+Each module here is one. It defines `ODDS`, its claim on the code space, and
+`candidates(cells, bits_to_beat)`, which may cut its search short when it is far behind.
 """
 
 import math
@@ -17,6 +18,9 @@ def all_candidates(cells: Cells) -> Iterator[Candidate]:
     """Every family's candidates, with the bits that name the family added."""
     modules = [import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__)]
     total = sum(module.ODDS for module in modules)
-    for module in modules:
-        for one in module.candidates(cells):
-            yield replace(one, model_bits=one.model_bits + math.log2(total / module.ODDS))
+    shortest = math.inf
+    for module in sorted(modules, key=lambda module: -module.ODDS):
+        naming_bits = math.log2(total / module.ODDS)
+        for one in module.candidates(cells, shortest - naming_bits):
+            shortest = min(shortest, one.bits + naming_bits)
+            yield replace(one, model_bits=one.model_bits + naming_bits)

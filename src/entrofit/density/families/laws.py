@@ -22,17 +22,16 @@ OTHER_BITS = choice_bits(2 * _OTHER_LAWS)
 _LARGEST_BETA_SIZE = 1000
 
 
-def candidates(cells: Cells) -> Iterator[Candidate]:
+def candidates(cells: Cells, bits_to_beat: float) -> Iterator[Candidate]:
     yield _uniform(cells)
     lower, upper = cells.quantile(np.array([0.03, 0.97]))
     direction = 1 if upper - cells.centre >= cells.centre - lower else -1
     laws = [*_on_the_line(cells, direction), *_from_an_origin(cells, direction), *_on_an_interval(cells)]
     if direction < 0:  # Weibull's law also leans left, when its shape is large.
         laws += [law for law in _from_an_origin(cells, 1) if law.name == "Weibull"]
-    best = np.inf
     for law in laws:
-        candidate = fit_law(law, cells, NORMAL_BITS if law.name == "normal" else OTHER_BITS, best)
-        best = min(best, candidate.bits)
+        candidate = fit_law(law, cells, NORMAL_BITS if law.name == "normal" else OTHER_BITS, bits_to_beat)
+        bits_to_beat = min(bits_to_beat, candidate.bits)
         yield candidate
 
 
@@ -143,7 +142,7 @@ def _on_an_interval(cells: Cells) -> Iterator[Law]:
     gaps = [_gap(cells, side) for side in (0, 1) if not cells.at_bound[side]]
 
     def interval(log_gaps: tuple[Floats, ...]) -> tuple[Floats, Floats]:
-        below = 0 if cells.at_bound[0] else np.exp(log_gaps[0])
+        below = np.zeros(()) if cells.at_bound[0] else np.exp(log_gaps[0])
         return -below, span + below + (0 if cells.at_bound[1] else np.exp(log_gaps[-1]))
 
     def beta(place: Floats, log_width: Floats, *log_gaps: Floats) -> tuple[Floats, ...]:

@@ -10,13 +10,14 @@ from entrofit.density import warps
 from entrofit.density.candidate import Candidate, with_soft_ends
 from entrofit.density.cells import Cells, Sides
 from entrofit.density.spline_chain import MOST_COEFFICIENTS, run_chain
-from entrofit.runtime import Floats
+from entrofit.runtime import Floats, Ints
 
 ODDS = 1
 
 _FEWEST_CELLS = 6
 _WITHIN_REACH_BITS = 10
 _HEAD_START_BITS = 5
+_QUADRATURE = np.array([0, 0.2763932, 0.7236068, 1]), np.array([1, 5, 5, 1]) / 12  # Lobatto's rule
 _BEYOND = np.array([0.01, 0.03, 0.06, 0.1, 0.15, 0.22, 0.3])
 
 
@@ -55,7 +56,7 @@ class _Chain:
         cells, warp, edges, widths = self.cells, self.warp, self.edges, np.diff(self.edges)
         start, middle, end = 2 * np.log(np.maximum(self.roots, 1e-150))
 
-        def log_height(cell: Floats | slice, at: Floats) -> Floats:
+        def log_height(cell: Ints | slice, at: Floats) -> Floats:
             bend = 2 * (start + end)[cell] - 4 * middle[cell]
             return start[cell] + at * (end - start)[cell] + bend * at * (at - 1)
 
@@ -80,10 +81,7 @@ class _Chain:
         )
 
 
-_QUADRATURE = np.array([0, 0.2763932, 0.7236068, 1]), np.array([1, 5, 5, 1]) / 12
-
-
-def candidates(cells: Cells) -> Iterator[Candidate]:
+def candidates(cells: Cells, bits_to_beat: float) -> Iterator[Candidate]:
     if len(cells.counts) < _FEWEST_CELLS or cells.total < _FEWEST_CELLS:
         return
     steps = int(np.clip(1000 + 100 * len(cells.bins), 2000, 4000))
@@ -97,7 +95,11 @@ def candidates(cells: Cells) -> Iterator[Candidate]:
     chains = sorted((chain.run(draws[-steps // 6 :]) for chain in chains), key=lambda chain: chain.bits)
     reach = _WITHIN_REACH_BITS + len(cells.bins)
     chains = [chain for chain in chains[:3] if chain.bits < chains[0].bits + reach]
+    if not chains:
+        return
     naming_bits = choice_bits(sum(map(len, groups))) + choice_bits(4)
+    if chains[0].bits + naming_bits > bits_to_beat + reach:
+        chains, steps = chains[:1], steps // 2
     for chain in chains:
         yield chain.run(draws[: 2 * steps // (len(chains) + 1)]).candidate(naming_bits)
 

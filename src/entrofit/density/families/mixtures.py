@@ -96,7 +96,7 @@ class _Search:
         naming += universal_bits(max(number - 1, 1)) + choice_bits(4)
         if groups.any():
             naming += choice_bits(number // 2) + subset_bits(groups.sum(), number)
-        data_bits = float(np.nan_to_num(self.cells.data_bits(means / means.sum(), self.counts), nan=1e300))
+        data_bits = min(1e300, self.cells.data_bits(means / means.sum(), self.counts))  # NaN loses too.
         return _Mixture(
             kinds,
             peak.parameters.reshape(-1, 3),
@@ -184,7 +184,7 @@ class _Search:
         return Candidate("mixture", detail, mixture.model_bits, mixture.data_bits, log_density)
 
 
-def candidates(cells: Cells) -> Iterator[Candidate]:
+def candidates(cells: Cells, bits_to_beat: float) -> Iterator[Candidate]:
     search = _Search(cells)
     mixture = search.fit(_Start(np.array([NORMAL]), np.array([[np.log(cells.total), 0, 0]])))
     path, best = [], mixture

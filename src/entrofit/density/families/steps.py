@@ -16,7 +16,7 @@ ODDS = 0.25
 _NEGLIGIBLE_NATS = -40.0
 
 
-def candidates(cells: Cells) -> Iterator[Candidate]:
+def candidates(cells: Cells, bits_to_beat: float) -> Iterator[Candidate]:
     """A cut falls on each edge by chance, and each bin's expected count is exponential."""
     counts, end_bits = cells.ending_at_extremes()
     size, rows = len(counts), max(counts.sum(), 1)
