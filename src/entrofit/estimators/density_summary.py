@@ -36,7 +36,7 @@ def _findings(model: DensityModel) -> Iterator[str]:
     best = model.ranking[0]
     yield f"The shortest code is that of the {best.family} family: {best.detail}."
     if best.share < 0.9:
-        yield f"Other families come close, so the estimate is a blend in which it has a share of {best.share:.0%}."
+        yield f"Other families come close, so the estimate is a blend. Its share is {best.share:.0%}."
     if len(model.atoms):
         top = model.atom_masses.argmax()
         largest = f"{model.atom_masses[top]:.1%} of the sample at exactly {model.atoms[top]:.10g}"
@@ -49,7 +49,7 @@ def _findings(model: DensityModel) -> Iterator[str]:
     if model.step:
         yield f"The values are rounded to a step of {model.step:.6g}. The density is that before rounding."
     if model.far_rows:
-        yield f"{max(model.far_rows, 1):.0f} value(s) far beyond all the others were kept out of the families' fits."
+        yield f"{max(model.far_rows, 1):.0f} value(s) far beyond the rest were kept out of the fits."
     if not 0.9 < model.effective_rows / model.rows < 1.1:
         yield f"Given their weights and ties, the rows count as {model.effective_rows:,.0f} independent ones."
     if model.lower is not None or model.upper is not None:
