@@ -29,21 +29,23 @@ def conclude(tuner: Tuner, outcome: Outcome, survey: Survey, options: Options) -
     aside, products = tuner.full.rows.gather(partial(_outliers, kept=kept, line=line), _merged_outliers)
     positions = aside.positions
     everything = kept.including(products) if len(positions) else kept
-    shift = everything.line.level - kept.line.level - (everything.line.center - kept.line.center) @ coef
+    shift = (
+        everything.line.level - kept.line.level - float((everything.line.center - kept.line.center) @ coef)
+    )
 
     offset, level_variance = 0.0, kept.residual_square / kept.weight / max(spare, 1e-9)
     intercept_variance = inference.intercept_variance
     if options.location in ("median", "mode") or (options.location == "mean" and len(positions)):
-        offset, variance = _location(tuner.full.rows, line, options.location, shift, everything)
-        intercept_variance += variance / survey.size - level_variance
-        level_variance = variance / survey.size
+        offset, scatter = _location(tuner.full.rows, line, options.location, shift, everything)
+        intercept_variance += scatter / survey.size - level_variance
+        level_variance = scatter / survey.size
     line = line._replace(level=line.level + offset)
 
     variance = inference.variance
     if options.bandwidth == "auto":
         doubtful = dependent or spread.p_value < DOUBT_ROWS / tuner.pilot.distinct
         variance = inference.variance_allowing_for_bias(doubtful)
-    intercept_variance += (variance - inference.variance) @ line.center**2
+    intercept_variance += float((variance - inference.variance) @ line.center**2)
     stderrs = np.sqrt(np.append(max(intercept_variance, 0), np.where(kept.aliased, np.nan, variance)))
     if spare < 0.5:
         stderrs[:] = np.nan

@@ -83,7 +83,7 @@ def infer(
     )
     p_value = min(p_values.min(initial=1.0), float(chdtrc(max(slopes, 1), joint)))
     covariance = inverse * (noise * geometry.weight / problem.size)
-    pooled_intercept = line.center @ covariance @ line.center
+    pooled_intercept = float(line.center @ covariance @ line.center)
     pooled_intercept += geometry.residual_square / geometry.weight / spare / problem.size
     return Inference(
         variance,

@@ -62,7 +62,7 @@ class LinearFit:
             slopes = guessed * self.estimates[1:]
             variance += np.einsum("ij,ij->i", slopes @ self.column_covariance, slopes)
         features = spread_features(X, fitted) if self.intervals.spread.curves else X
-        return self.intervals.bounds(fitted, features, level, variance)
+        return self.intervals.bounds(fitted, features, level, np.maximum(variance, 0))
 
     def conf_int(self, level: float) -> Floats:
         check_level(level)

@@ -30,7 +30,7 @@ class Block(NamedTuple):
     positions: Ints
 
     def take(self, which: NDArray[Any] | slice) -> "Block":
-        return Block(*(column[which] for column in self))
+        return Block._make(column[which] for column in self)
 
     def residuals(self, coef: Floats, intercept: float) -> Floats:
         residuals = self.y - self.X @ coef

@@ -15,6 +15,8 @@ from entrofit.runtime import Floats
 
 GAUSSIAN_ENTROPY = {1: math.log(2 * math.pi * math.e) / 2, 2: math.log(4 * math.pi) / 2}
 MOST_HALVINGS = 20
+# A fit with no noise has no standard error, so its steps are measured against the bandwidth.
+EXACT_FIT = 1e-6
 
 
 class Solution(NamedTuple):
@@ -44,7 +46,7 @@ class Problem(NamedTuple):
             variance = max(geometry.residual_square / geometry.weight, 1e-150)
             return Solution(kernel, geometry.line, GaussianEntropy(0.0, variance), variance / 2, 0, True)
         center, coef = geometry.line.center, start.coef
-        line = Line(center, coef, start.level + (center - start.center) @ coef)
+        line = Line(center, coef, start.level + float((center - start.center) @ coef))
         entropy, power, objective = self._evaluate(kernel, line)
         gradient = self._gradient(line, entropy, power)
         history: list[tuple[Floats, Floats]] = []
@@ -53,7 +55,7 @@ class Problem(NamedTuple):
             curvature = max(moments.curvature, (moments.curvature + moments.own_curvature) / 4, 1e-300)
             step = _direction(gradient, geometry.inverse * (geometry.weight / (power * curvature)), history)
             slope = float(gradient @ step)
-            if -slope * self.size * curvature <= tolerance**2 * power * moments.square:
+            if -slope * self.size * curvature <= tolerance**2 * max(power * moments.square, EXACT_FIT):
                 return Solution(kernel, line, entropy, objective, steps, True)
             if steps == self.max_steps:
                 break
@@ -75,11 +77,8 @@ class Problem(NamedTuple):
         spread = partial(_cells, coef=line.coef, intercept=line.intercept, width=kernel.cell_width)
         entropy = GridDensity.of(self.rows.gather(spread, Cells.merge)).entropy(kernel.order)
         power = math.exp(2 * (entropy.value - GAUSSIAN_ENTROPY[kernel.order]))
-        return (
-            entropy,
-            power,
-            (power + self.geometry.ridge * (line.coef @ line.coef) / self.geometry.weight) / 2,
-        )
+        penalty = self.geometry.ridge * float(line.coef @ line.coef) / self.geometry.weight
+        return entropy, power, (power + penalty) / 2
 
     def _gradient(self, line: Line, entropy: ErrorEntropy, power: float) -> Floats:
         pull = self.rows.gather(partial(_pull, line=line, entropy=entropy))

@@ -102,9 +102,11 @@ class Tuner:
         return Outcome(solution, self._infer(solution, True), spread, spread.depends_on_x)
 
     def scale(self, line: Line) -> float:
-        """A robust scale of the residuals, above zero."""
-        scale = Ranked.of(self._residuals(line), self.sample.weights).scale
-        return max(scale, self.ties.step, rounding_error(line, self.sample.y))
+        """A robust scale of the residuals, well above rounding error even if most are zero."""
+        residuals = self._residuals(line)
+        scale = Ranked.of(residuals, self.sample.weights).scale
+        least = 1e4 * rounding_error(line, self.sample.y) + 1e-50
+        return max(scale if scale > least else float(residuals.std()), self.ties.step, least)
 
     def _best_on_pilot(self, line: Line, floor: float) -> Solution:
         """Choose a kernel and fit with it, in turn, since a better fit shows the noise more sharply."""
