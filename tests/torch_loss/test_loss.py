@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 torch = pytest.importorskip("torch")
 
 from torch.testing import assert_close  # noqa: E402
+from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 from entrofit.torch import MEELoss  # noqa: E402
 
@@ -175,6 +176,16 @@ def test_only_backpropagated_batches_move_the_bandwidth():
     assert 40 < loss.bandwidth_[0] / before[0] < 250
 
 
+@pytest.mark.parametrize("decimals", [2, 9])
+def test_rounded_targets_and_repeated_epochs_still_allow_a_narrow_kernel(decimals):
+    loss, (prediction, target) = MEELoss(), batch(2048)
+    target = target.detach().round(decimals=decimals)
+    for epoch in range(60):
+        for rows in torch.randperm(2048, generator=torch.Generator().manual_seed(epoch)).split(512):
+            loss(prediction[rows], target[rows]).backward()
+    assert 0.01 <= loss.bandwidth_[0] < 0.3
+
+
 def test_given_features_reveal_a_spread_that_follows_them():
     blind, told = MEELoss(), MEELoss()
     for seed in range(64):
@@ -184,6 +195,20 @@ def test_given_features_reveal_a_spread_that_follows_them():
         blind(prediction, target).backward()
         told(prediction, target, features=x).backward()
     assert blind.bandwidth_[0] < told.bandwidth_[0] == math.inf
+
+
+@pytest.mark.parametrize("kind", ["plain", "no bias", "frozen head", "checkpointed", "sequence"])
+def test_networks_of_several_kinds_train_and_can_be_scored_again_afterwards(kind):
+    torch.manual_seed(0)
+    head = torch.nn.Linear(8, 1, bias=kind != "no bias").requires_grad_(kind != "frozen head")
+    network = torch.nn.Sequential(torch.nn.Linear(3, 8), torch.nn.ReLU(inplace=True), head)
+    X = torch.randn((8, 16, 3) if kind == "sequence" else (128, 3))
+    prediction = checkpoint(network, X, use_reentrant=False) if kind == "checkpointed" else network(X)
+    target = torch.randn_like(prediction)
+    value = MEELoss()(prediction, target)
+    value.backward()
+    assert network[0].weight.grad.abs().sum() > 0
+    assert MEELoss()(prediction, target).item() == pytest.approx(value.item(), rel=0.1)
 
 
 def test_inside_a_compiled_step_and_under_autocast():

@@ -68,7 +68,7 @@ class OnlineMEERegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Start afresh and learn the rows in order."""
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         self.filter(X, y)
         return self
 

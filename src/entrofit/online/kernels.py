@@ -22,13 +22,15 @@ class KernelRequest:
             raise ValueError(f"order must be 'auto', 1 (Shannon) or 2 (Rényi), not {self.order!r}.")
 
     def settle(
-        self, errors: Floats, weights: Floats, *, parameters: float, floor: float, near: float | None = None
+        self, errors: Floats, weights: Floats, *, parameters: float, floor: float, previous: Kernel
     ) -> Kernel:
-        """The arguments are those of `noise.choose_kernel`. A given bandwidth ignores `floor` and `near`."""
+        """As `noise.choose_kernel`, from the `previous` choice. A given bandwidth ignores `floor`."""
         orders = (1, 2) if self.order == "auto" else (int(self.order),)
         if self.bandwidth == "auto":
             if floor == math.inf:
                 return LEAST_SQUARES
+            # Wide kernels are all much alike, so a climb from one of them may never find the narrow ones.
+            near = previous.bandwidth if previous.bandwidth < errors.std() else None
             return choose_kernel(
                 errors, weights, parameters=parameters, floor=floor, orders=orders, near=near
             )

@@ -29,7 +29,7 @@ class ScoreTable:
     def relearnt(
         self, errors: Floats, request: KernelRequest, parameters: int, dependent: bool, repeats: float
     ) -> "ScoreTable":
-        """The table for these errors. The search for a bandwidth starts from this table's.
+        """The table for these errors.
 
         `dependent` says that the noise depends on X, and `repeats` is the chance that two values of y tie.
         """
@@ -45,9 +45,7 @@ class ScoreTable:
         weights = np.ones(len(bulk))
         whole_tail = has_atom or (dependent and not heavy)
         floor = math.inf if whole_tail else Ties(largest_share=repeats).bandwidth_floor(float(bulk.std()))
-        near = self.kernel.bandwidth if len(self.knots) else None
-        near = high - low if near == math.inf else near
-        kernel = request.settle(bulk, weights, parameters=parameters, floor=floor, near=near)
+        kernel = request.settle(bulk, weights, parameters=parameters, floor=floor, previous=self.kernel)
         entropy = error_entropy(bulk, kernel, weights, center)
         curvature = max(entropy.moments(len(bulk)).curvature, entropy.moments(math.inf).curvature / 4)
         if not curvature > 0:

@@ -21,7 +21,10 @@ def last_layer_inputs(prediction: Tensor, rows: int) -> Tensor | None:
         if node is None:
             continue
         if (name := SAVED_INPUT.get(node.name())) is not None:
-            saved = getattr(node, name)
+            try:
+                saved = getattr(node, name)
+            except RuntimeError:  # a backward pass has already freed it
+                return None
             if saved is not None and not saved.is_sparse and len(saved) == rows:
                 return saved.detach()[:, :: -(-saved.shape[1] // MOST_COLUMNS)]
         nodes += [parent for parent, _ in node.next_functions]

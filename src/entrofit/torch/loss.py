@@ -70,7 +70,7 @@ class MEELoss(torch.nn.Module):
         targets = _array(target, "target").reshape(-1, outputs)
         errors = targets - _array(input, "input").reshape(-1, outputs)
         weights = None if weight is None else _weights(weight, shape, len(errors))
-        if features is None and self._request.bandwidth == "auto" and self.training:
+        if features is None and self._wants_features(len(errors)):
             features = last_layer_inputs(input, len(errors))
         value, gradient, batches = self._evaluate(errors, targets, weights, _features(features, len(errors)))
 
@@ -80,6 +80,10 @@ class MEELoss(torch.nn.Module):
                 tuner.observe(batch)
 
         return _Precomputed.apply(input, target, value, gradient, learn)
+
+    def _wants_features(self, rows: int) -> bool:
+        listening = not self._tuners or any(tuner.listens(rows) for tuner in self._tuners.values())
+        return listening and self.training and self._request.bandwidth == "auto"
 
     def _evaluate(
         self, errors: Floats, targets: Floats, weights: Floats | None, features: Floats

@@ -1,7 +1,6 @@
 """The automatic bandwidth: the estimators' choice of kernel, made again and again on recent batches."""
 
 import math
-from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ LEAST_STEPS, ROWS_BETWEEN, MOST_STEPS = 8, 8192, 64
 MOST_PATIENCE = 4
 # How much a network has fitted is unknown, so it is taken to be this share of the rows.
 FITTED_SHARE = 0.02
+MOST_TIES_PER_ROW = 0.1
 # A spread that follows X shows along the predictions, but need not be monotone in them.
 WAVES = np.pi * np.arange(1, 5)
 
@@ -35,17 +35,21 @@ class Batch(NamedTuple):
 
 @dataclass
 class Tuner:
-    """Follows the training errors of one output. `wait` counts the choices left before narrowing again."""
+    """Follows the training errors of one output.
+
+    `steps` and `rows` count from the last choice. `narrowing` is the narrowest kernel allowed, as a share of
+    the wide one, and `wait` counts the choices left before it may fall again.
+    """
 
     request: KernelRequest
     objective: Objective = field(default_factory=lambda: Objective(LEAST_SQUARES))
-    recent: deque[Batch] = field(default_factory=deque)
-    held_rows: int = 0
+    recent: list[Batch] = field(default_factory=list)
     steps: int = 0
     rows: int = 0
     wait: int = 0
     setbacks: int = 0
     patience: int = 1
+    narrowing: float = 1.0
 
     @classmethod
     def starting_at(cls, batch: Batch, request: KernelRequest) -> "Tuner":
@@ -53,30 +57,26 @@ class Tuner:
         tuner._choose([_thinned(batch)])
         return tuner
 
+    def listens(self, rows: int) -> bool:
+        """Whether a batch of this size is among the last before the next choice, which are all it uses."""
+        ahead = math.ceil(WINDOW_ROWS / rows)
+        return self._is_due(self.steps + ahead, self.rows + ahead * rows)
+
     def observe(self, batch: Batch) -> None:
-        if self.recent and self.recent[-1].features.shape[1] != batch.features.shape[1]:
-            self.recent, self.held_rows = deque(), 0
+        if self.listens(len(batch.errors)):
+            if self.recent and self.recent[-1].features.shape[1] != batch.features.shape[1]:
+                self.recent = []
+            self.recent.append(_thinned(batch))
         self.steps, self.rows = self.steps + 1, self.rows + len(batch.errors)
-        self.recent.append(_thinned(batch))
-        self.held_rows += len(self.recent[-1].errors)
-        while self.held_rows - len(self.recent[0].errors) >= WINDOW_ROWS:
-            self.held_rows -= len(self.recent.popleft().errors)
-        due = max(self.steps / MOST_STEPS, self.rows / ROWS_BETWEEN) >= self.patience
-        if due and self.steps >= LEAST_STEPS:
+        if self._is_due(self.steps, self.rows):
             before = self.objective
-            # Older batches came from a network that has moved on.
-            self._choose(list(self.recent)[-self.steps :])
-            steady = all(
-                math.isclose(old, new, rel_tol=0.4)
-                for old, new in (
-                    (before.kernel.bandwidth, self.objective.kernel.bandwidth),
-                    (before.scale, self.objective.scale),
-                )
-            )
-            self.patience = (
-                min(2 * self.patience, MOST_PATIENCE) if steady and before.scale and not self.wait else 1
-            )
-            self.steps = self.rows = 0
+            self._choose(self.recent)
+            steady = self.narrowing < 1 / 16 and _alike(before, self.objective)
+            self.patience = min(2 * self.patience, MOST_PATIENCE) if steady else 1
+            self.recent, self.steps, self.rows = [], 0, 0
+
+    def _is_due(self, steps: int, rows: int) -> bool:
+        return steps >= LEAST_STEPS and max(steps / MOST_STEPS, rows / ROWS_BETWEEN) >= self.patience
 
     def _choose(self, batches: list[Batch]) -> None:
         self.wait = max(self.wait - 1, 0)
@@ -91,21 +91,22 @@ class Tuner:
         bulk = fences.hold(errors)
         columns = _columns(targets - errors, features)
         if not bulk.all():
-            if not heavy and _follows(columns, 2.0 - bulk, weights):
+            if not heavy and _follows(columns, np.where(bulk, 1.0, 2.0), weights):
                 # Far errors that gather in one place are something the network has yet to learn.
                 self.objective = Objective(LEAST_SQUARES)
                 return
             errors, weights, columns = errors[bulk], weights[bulk], columns[bulk]
         ranked, wide = Ranked.of(errors, weights), dependent_floor(errors, weights)
-        previous = self.objective.kernel.bandwidth
+        previous = self.objective.kernel
         # Measured from their median, the errors' size is their spread; from their low end, their mean.
         if any(_follows(columns, errors - origin, weights) for origin in ranked.quantiles((0.5, 0.01))):
             # Each time narrowing brings dependence to light, stay away from it for twice as long.
-            self.setbacks += previous < wide
+            self.setbacks += previous.bandwidth < wide
             self.wait = 2**self.setbacks
+        self.narrowing = 1.0 if self.wait or not self.steps else self.narrowing / 2
         floor = max(
             # Narrow step by step: the errors of a half-trained network are not the noise.
-            min(previous / 2, wide),
+            wide * self.narrowing,
             # A row needs neighbours under the kernel in its own batch.
             wide / math.sqrt(len(largest.errors)),
             ties.bandwidth_floor(float(errors.std())),
@@ -113,7 +114,7 @@ class Tuner:
             (wide if heavy else math.inf) if self.wait else 0.0,
         )
         kernel = self.request.settle(
-            errors, weights, parameters=1 + FITTED_SHARE * len(errors), floor=floor, near=floor
+            errors, weights, parameters=1 + FITTED_SHARE * len(errors), floor=floor, previous=previous
         )
         self.objective = Objective(kernel, low - center, high - center, ranked.scale)
 
@@ -123,13 +124,28 @@ def _thinned(batch: Batch) -> Batch:
     return batch if stride == 1 else Batch._make(part[::stride].copy() for part in batch)
 
 
+def _alike(old: Objective, new: Objective) -> bool:
+    pairs = ((old.kernel.bandwidth, new.kernel.bandwidth), (old.scale, new.scale))
+    return new.scale > 0 and all(math.isclose(*pair, rel_tol=0.4) for pair in pairs)
+
+
 def _distinct(batches: list[Batch]) -> Batch:
-    """The latest visit to each row, known by its target: a second epoch is no new evidence."""
-    joined = [np.concatenate(parts) for parts in zip(*reversed(batches), strict=True)]
-    lengths = [len(batch.errors) for batch in reversed(batches)]
-    joined[2] *= np.repeat(lengths, lengths)
-    _, latest = np.unique(joined[1], return_index=True)
-    return Batch._make(part[latest] for part in joined)
+    """The latest visit to each row, known by its target: a second epoch is no new evidence.
+
+    Where rounding makes targets tie, they do not tell rows apart, and only repeated batches are dropped.
+    """
+    values = [np.sort(batch.targets) for batch in batches]
+    latest = {ascending.tobytes(): batch for ascending, batch in zip(values, batches, strict=True)}
+    batches = list(reversed(latest.values()))
+    lengths = [len(batch.errors) for batch in batches]
+    errors, targets, shares, features = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+    joined = Batch(errors, targets, shares * np.repeat(lengths, lengths), features)
+    tied = sum(np.count_nonzero(ascending[1:] == ascending[:-1]) for ascending in values)
+    pairs = sum(len(ascending) ** 2 / 2 for ascending in values)
+    if tied * len(targets) > MOST_TIES_PER_ROW * pairs:
+        return joined
+    _, first = np.unique(targets, return_index=True)
+    return Batch._make(part[first] for part in joined)
 
 
 def _columns(fitted: Floats, features: Floats) -> Floats:
