@@ -83,7 +83,8 @@ def _coordinates(nodes: Floats, counts: Floats) -> tuple[Floats, ...]:
     # Ranks themselves are too rough to carry a smooth curve, so divide by a running mean spacing.
     steps = np.diff(nodes)
     mass = np.sqrt(np.minimum(counts[1:], counts[:-1]) + 1)
-    running = np.append(0, np.cumsum(np.log(steps / mass)))
+    logs = np.log(steps / mass)
+    running = np.append(0, np.cumsum(np.minimum(logs, np.quantile(logs, 0.98) + 5)))
     reach, at = max(2, len(steps) // 8), np.arange(len(steps))
     low, high = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(steps))
     evened = np.exp(np.minimum(np.log(steps) - (running[high] - running[low]) / (high - low), 50))

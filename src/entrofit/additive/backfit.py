@@ -12,7 +12,7 @@ from entrofit.additive.codes import name_nats
 from entrofit.additive.curves import Smoother, best_effect, line_effect
 from entrofit.additive.lines import joint_lines
 from entrofit.additive.losses import Loss
-from entrofit.additive.screening import PairScreen
+from entrofit.additive.screening import WORTH_A_SEARCH, PairScreen, promise
 from entrofit.additive.solve import Term, solve
 from entrofit.additive.surfaces import (
     FIRST,
@@ -27,7 +27,7 @@ from entrofit.runtime import Floats
 PAIRS_PER_ROUND = 8
 # The search for pairs ends after this many candidates in a row that do not pay.
 PAIR_MISSES = 3
-STRONG_PAIR_NATS = 10.0
+STRONG_NATS = 10.0
 # The screen is coarse, so a pair is tried even if it falls this many nats short there.
 SCREEN_SLACK = 4.0
 OVERLAP_ROWS = 4000
@@ -46,16 +46,18 @@ class Backfit:
         self._margin_of: dict[tuple[int, Key, int], Margin] = {}
         self._screen: PairScreen | None = None
         # An effect for each distinct value could stand in for other features, so it waits until they are in.
-        self.each_value = False
+        self.each_value = self._chosen_with_each_value = False
         self._untried_lines = [index for index, axis in enumerate(axes) if axis.coordinates]
+        # What the screen promised for each pair that did not pay. It is tried again only if that grows.
+        self._refused: dict[Key, float] = {}
         self._redundant: set[Key] = set()
 
     def improve(self, loss: Loss, max_pairs: int) -> float:
         """One round over all terms. Returns the nats by which the code became shorter."""
         data_nats, scores = loss.at(self.fitted)
         before = data_nats + self.model_nats()
-        for key in self._order(loss.precision, scores):
-            self._choose(key, loss.precision, scores)
+        self._choose_all(loss.precision, scores)
+        self._chosen_with_each_value = self.each_value
         data_nats = self.solve(loss)
         if self._add_lines(loss):
             # They are judged in the next round, against the noise that they leave.
@@ -102,11 +104,28 @@ class Backfit:
         among = kept if all((index,) in self.terms for index in key) else len(self.axes)
         return 1 + name_nats(others, among * (among - 1) // 2)
 
-    def _order(self, precision: Floats, scores: Floats) -> list[Key]:
-        """Kept terms first. New ones go by strength, so that of two correlated features the better enters."""
-        absent = [(index,) for index in range(len(self.axes)) if (index,) not in self.terms]
-        strength = {key: _strength(self.axes[key[0]], precision, scores) for key in absent}
-        return [*self.terms, *sorted(absent, key=lambda key: -strength[key])]
+    def _choose_all(self, precision: Floats, scores: Floats) -> None:
+        """Kept terms first. New ones go by promise, so that of two correlated features the better enters."""
+        absent = [index for index in range(len(self.axes)) if (index,) not in self.terms]
+        for key in list(self.terms):
+            if not self._still_good(self.terms[key], precision, scores):
+                self._choose(key, precision, scores)
+
+        def promise_of(index: int) -> float:
+            axis = self.axes[index]
+            return promise(axis, axis.cells.sums(precision), axis.cells.sums(scores))
+
+        promises = dict(zip(absent, map(promise_of, absent), strict=True))
+        for index in sorted(absent, key=lambda index: -promises[index]):
+            if promises[index] >= WORTH_A_SEARCH:
+                self._choose((index,), precision, scores)
+
+    def _still_good(self, term: Term, precision: Floats, scores: Floats) -> bool:
+        """A strong term keeps its form while its weights and its data stay much as they were."""
+        if term.smoother.saved < STRONG_NATS or abs(precision.sum() / term.weights.sum() - 1) > 0.05:
+            return False
+        gradient = term.cells.sums(scores) - term.pull
+        return self._chosen_with_each_value and bool(np.vdot(gradient, term.smoother.apply(gradient)) < 1)
 
     def _choose(self, key: Key, precision: Floats, scores: Floats) -> bool:
         """Give this term its shortest code, or none. `scores` follows the change."""
@@ -206,15 +225,20 @@ class Backfit:
         scores, added, misses = loss.at(self.fitted)[1], 0, 0
         kept = [key[0] for key in self.terms if len(key) == 1]
         ranked = self._screen.ranked(loss.precision, scores, kept)
-        margins = {
-            (i, j): saved - self.naming_nats((i, j)) for saved, i, j in ranked if (i, j) not in self.terms
+        rough = {
+            (i, j): saved
+            for saved, i, j in ranked
+            if (i, j) not in self.terms and saved > self._refused.get((i, j), 0) + WORTH_A_SEARCH
         }
-        for key in sorted(margins, key=lambda key: -margins[key]):
+        surplus = {key: saved - self.naming_nats(key) for key, saved in rough.items()}
+        for key in sorted(surplus, key=lambda key: -surplus[key]):
             full = added == PAIRS_PER_ROUND or len(self.margins) >= max_pairs
-            if full or misses == PAIR_MISSES + added or margins[key] < -SCREEN_SLACK:
+            if full or misses == PAIR_MISSES + added or surplus[key] < -SCREEN_SLACK:
                 break
-            entered = self._choose(key, loss.precision, scores)
-            added, misses = added + entered, misses + (not entered)
+            if self._choose(key, loss.precision, scores):
+                added += 1
+            else:
+                misses, self._refused[key] = misses + 1, rough[key]
         return added
 
     def _drop_redundant(self, loss: Loss, data_nats: float) -> float:
@@ -228,7 +252,7 @@ class Backfit:
     def _try_jumps(self, key: Key, loss: Loss, data_nats: float) -> float:
         """Give a strong, rough pair jumps of its own. Residuals place them: scores are blind to a misplaced one."""
         term, margins = self.terms[key], self.margins[key]
-        if term.smoother.saved < STRONG_PAIR_NATS or term.smoother.choice == (FIRST, FIRST):
+        if term.smoother.saved < STRONG_NATS or term.smoother.choice == (FIRST, FIRST):
             return data_nats
         residuals = np.clip(loss.y - self.fitted, -np.ptp(term.values), np.ptp(term.values))
         precision = loss.precision / max(loss.precision @ residuals**2 / np.count_nonzero(loss.precision), 1)
@@ -278,11 +302,3 @@ class Backfit:
         parts = (parts - (parts @ weights)[:, None]) * np.sqrt(weights)
         parts /= np.maximum(np.linalg.norm(parts, axis=1, keepdims=True), 1e-150)
         return 1 - 1 / np.diag(np.linalg.inv(parts @ parts.T + 1e-9 * np.eye(len(parts)))).clip(1, 1e9)
-
-
-def _strength(axis: Axis, precision: Floats, scores: Floats) -> float:
-    """Chi-square of the scores over a few stretches of the feature, less its degrees of freedom."""
-    starts = np.unique(np.searchsorted(np.cumsum(axis.counts), np.arange(12) * axis.counts.sum() / 12))
-    starts = np.arange(len(axis.counts)) if axis.categorical else starts
-    weights, sums = (np.add.reduceat(axis.cells.sums(amounts), starts) for amounts in (precision, scores))
-    return float(np.sum(sums[weights > 0] ** 2 / weights[weights > 0] - 1))

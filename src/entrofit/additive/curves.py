@@ -17,7 +17,7 @@ SEGMENTS = (18, 48, 120, 300, 750)
 FAMILY_NATS = 0.7
 # A finer search is tried only where the plain one comes this close to paying.
 HOPE = -2.0
-ROUGH_NATS = 80.0
+ROUGH_FREEDOM = 30.0
 # With next to no noise, any flaw of a spline would pay for a break. It must gain this share of the fit.
 NEGLIGIBLE = 1e-7
 # Just short of 1, so that rounding cannot make the smoother indefinite.
@@ -46,6 +46,13 @@ class Smoother:
             + self.root @ (sums @ self.root)
             - self.level * (CENTRING * np.sum(self.level * sums))
         )
+
+    def carried(self, variances: Floats) -> Floats:
+        """The variance that independent noise in the sums passes on to the effect."""
+        columns = np.column_stack([self.root, np.broadcast_to(self.level, len(variances))])
+        signed = columns * np.append(np.ones(self.root.shape[1]), -1)
+        shared = np.einsum("ij,ij->i", signed @ ((columns.T * variances) @ columns), signed)
+        return shared + variances * self.own * (self.own + 2 * np.einsum("ij,ij->i", signed, columns))
 
     @cached_property
     def variance(self) -> Floats:
@@ -168,7 +175,7 @@ def _curve(axis: Axis, weights: Floats, sums: Floats) -> Smoother:
             broken = search.grow(patience, best.saved, 1.5 * best.cost + 5)
             if set(broken.breaks) - {LINE}:
                 best = max(best, _with_breaks(replace(constant, kind=""), broken), key=_saved)
-            stepped = best.jumps or best.cost > ROUGH_NATS
+            stepped = best.jumps or weights @ best.variance > ROUGH_FREEDOM
             if not stepped or (best.kind == "jumps" and LINE not in broken.breaks):
                 break
     return best if best.saved > 0 else constant
@@ -204,7 +211,8 @@ def _leaves_ripples(spline: Spline, weights: Floats, sums: Floats) -> bool:
     """Do the residuals at neighbouring nodes agree beyond chance? Then far more knots may pay."""
     root = spline.root()
     residuals = sums - weights * (root @ (sums @ root))
-    products = residuals[1:] * residuals[:-1]
+    # Adjacent nodes share rows, so skip one.
+    products = residuals[2:] * residuals[:-2]
     return bool(products.sum() > 4 * np.linalg.norm(products))
 
 

@@ -39,7 +39,7 @@ class ClippedLoss:
     def __init__(self, y: Floats, fitted: Floats, weights: Floats, spread: Floats, limit: float) -> None:
         errors = (y - fitted) / spread
         inside = max(weights @ (np.abs(errors) <= limit) / weights.sum(), 0.1)
-        square = max(weights @ np.minimum(np.abs(errors), limit) ** 2 / weights.sum(), 0.1)
+        square = max(weights @ np.minimum(np.abs(errors), limit) ** 2 / weights.sum(), 0.5)
         # A far row adds a constant, which would swamp the digits of the others.
         self.y = np.clip(y, fitted - 1e6 * spread, fitted + 1e6 * spread)
         self.limits, self.weights = limit * spread, weights * (inside / square) / spread**2

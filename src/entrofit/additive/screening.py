@@ -1,4 +1,4 @@
-"""A quick ranking of all pairs of features, from coarse two-way tables of the scores."""
+"""Quick rankings of single features and of all pairs, from coarse tables of the scores."""
 
 from math import log
 
@@ -12,6 +12,9 @@ GROUPS, LEVEL_GROUPS = 8, 64
 # Rows times pairs in the first pass over all pairs, per row and feature of the table.
 EFFORT = 1.5
 MIN_ROWS, MAX_ROWS = 4000, 200_000
+
+# A feature that promises fewer nats is not searched.
+WORTH_A_SEARCH = 1.3
 
 Groups = NDArray[np.uint8]
 
@@ -114,3 +117,42 @@ def _groups(axis: Axis) -> Groups:
     eighths = ((np.cumsum(present) - present / 2) / max(present.sum(), 1) * GROUPS).astype(np.int64)
     groups = np.unique(np.minimum(eighths, GROUPS - 1), return_inverse=True)[1]
     return np.append(groups, (groups[-1] + 1) * (axis.counts[-1] > 0)).astype(np.uint8)
+
+
+def promise(axis: Axis, weights: Floats, sums: Floats) -> float:
+    """Roughly the nats that a term for this feature could save, before its name is paid for."""
+    if axis.categorical or axis.repeats or not axis.coordinates:
+        seen = weights > 0
+        squares = sums[seen] ** 2 / weights[seen]
+        return max(float(squares.sum() - len(squares)) / 2, WORTH_A_SEARCH)
+    missing = sums[-1] ** 2 / weights[-1] / 2 if weights[-1] > 0 else 0.0
+    return _promise(axis.coordinates[0], weights[:-1].copy(), sums[:-1].copy()) + missing
+
+
+@compiled
+def _promise(x: Floats, weights: Floats, sums: Floats) -> float:
+    """The best of a line, independent effects on stretches of each length, and one odd stretch.
+
+    Neighbouring stretches merge in place, two by two.
+    """
+    total, level, first, second, trend = 1e-300, 0.0, 0.0, 0.0, 0.0
+    for node in range(len(x)):
+        total, level, trend = total + weights[node], level + sums[node], trend + x[node] * sums[node]
+        first, second = first + weights[node] * x[node], second + weights[node] * x[node] * x[node]
+    best = (trend - level * first / total) ** 2 / max(second - first * first / total, 1e-300) / 2 - 0.5
+    size = len(x)
+    while size > 2:
+        chi_squared, largest, freedom = 0.0, 0.0, 0.0
+        for at in range(size):
+            if weights[at] > 0:
+                square = (sums[at] - weights[at] * level / total) ** 2 / weights[at]
+                chi_squared, largest, freedom = chi_squared + square, max(largest, square), freedom + 1
+            earlier = at & 1
+            weights[at >> 1] = weights[at] + earlier * weights[at >> 1]
+            sums[at >> 1] = sums[at] + earlier * sums[at >> 1]
+        best = max(best, largest / 2 - log(size) - 1)
+        freedom = max(freedom - 1, 1.0)
+        if chi_squared > freedom:
+            best = max(best, (chi_squared - freedom - freedom * log(chi_squared / freedom)) / 2 + 0.5)
+        size = (size + 1) >> 1
+    return best

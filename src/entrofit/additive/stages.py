@@ -12,7 +12,7 @@ from entrofit.additive.level import symmetric_center
 from entrofit.additive.losses import ClippedLoss, EntropyLoss, Loss, SquaredLoss
 from entrofit.additive.sizes import MAX_LEVERAGE, Sizes
 from entrofit.additive.solve import Term
-from entrofit.additive.strays import GROUP_ROWS, RemoteRows, in_runs
+from entrofit.additive.strays import GROUP_ROWS, RemoteRows, in_bursts, in_runs
 from entrofit.entropy import LEAST_SQUARES
 from entrofit.noise import Ranked, Spread, Ties, choose_kernel, dependent_floor, find_outlier_rule, fit_spread
 from entrofit.runtime import Bools, Floats, Ints
@@ -20,6 +20,7 @@ from entrofit.runtime import Bools, Floats, Ints
 # y is in units of its own scale. Noise below this is rounding error.
 RESOLUTION = 1e-6
 CLIP = 1.5
+FAR_SCALES = 6.0
 START_ROUNDS = 12
 NOISE_ROUNDS = 5
 SHARPER = 1.05
@@ -169,8 +170,12 @@ class Stages:
         )
 
     def _clipped_rounds(self) -> float:
-        scale = self._robust_scale()
+        scale, weights = self._robust_scale(), self.weights
         for _ in range(START_ROUNDS):
+            # The loss is convex, so it would reward a curve for reaching even the farthest rows.
+            residuals = self.y - self.state.fitted
+            far = (np.abs(residuals) > max(FAR_SCALES * scale, 2 * np.ptp(self.state.fitted))) & ~self.on_atom
+            self.weights = weights * ~in_bursts(self.axes, far * np.sign(residuals))
             spread = np.full(len(self.y), scale)
             loss = ClippedLoss(self.y, self.state.fitted, self.weights / self._optimism() ** 2, spread, CLIP)
             settled, scale = self._round(loss, tolerance=2.0), self._robust_scale()

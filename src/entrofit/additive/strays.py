@@ -1,13 +1,15 @@
 """Rows that a residual alone cannot judge: those far out in a feature, and runs of apparent outliers."""
 
+from collections.abc import Iterator
 from math import log
 
 import numpy as np
 
 from entrofit.additive.axes import Axis
 from entrofit.additive.backfit import Backfit
+from entrofit.additive.breaks import MIN_ROWS
 from entrofit.additive.tabulate import end_slopes
-from entrofit.runtime import Bools, Floats
+from entrofit.runtime import Bools, Floats, Ints
 
 LARGEST_SHARE = 0.15
 # A gap cuts rows off when it is this long, as a share of the range of all rows on its near side.
@@ -18,6 +20,7 @@ GROUP_ROWS = 10
 # The trend may level off beyond the bulk, or become this many times as steep.
 STEEPENING = 3.0
 CHANCE = 0.01
+LEVEL_ROWS = 3
 
 
 def bulk_of(axis: Axis) -> tuple[int, int]:
@@ -58,23 +61,28 @@ class RemoteRows:
     def contradicting(self, state: Backfit, y: Floats, allowance: float) -> Bools:
         """The remote rows whose y no continuation of the fit to the others comes within `allowance` of."""
         rows = np.flatnonzero(self.mask)
-        low, high = state.fitted[rows] - allowance, state.fitted[rows] + allowance
+        low, high, groups = state.fitted[rows].copy(), state.fitted[rows].copy(), []
         for index, (first, last) in self.bulks.items():
             if (index,) not in state.terms:
                 continue
             nodes, values = state.axes[index].nodes, state.terms[index,].values
             cells, bulk = state.axes[index].cells.of_rows(rows), slice(first, last + 1)
-            x, slopes = cells.at_rows(np.append(nodes, nodes[first])), end_slopes(nodes[bulk], values[bulk])
-            for side, edge, slope in zip(
-                (x < nodes[first], x > nodes[last]), (first, last), slopes, strict=True
-            ):
-                reach = values[edge] + STEEPENING * slope * (x[side] - nodes[edge])
-                seen = values[bulk] if side.sum() >= GROUP_ROWS else values[edge]
+            x = cells.at_rows(np.append(nodes, nodes[first]))
+            sides, slopes = (x < nodes[first], x > nodes[last]), end_slopes(nodes[bulk], values[bulk])
+            for side, edge, slope in zip(sides, (first, last), slopes, strict=True):
+                reach, seen = values[edge] + STEEPENING * slope * (x[side] - nodes[edge]), values[edge]
+                if side.sum() >= GROUP_ROWS:
+                    groups.append(side)
+                    seen = values[bulk]
                 extended = cells.at_rows(values)[side]
                 low[side] += np.minimum(reach, seen.min()) - extended
                 high[side] += np.maximum(reach, seen.max()) - extended
-        wrong = np.zeros(len(y), bool)
-        wrong[rows] = (y[rows] < low) | (y[rows] > high)
+        beyond, wrong = y[rows] - np.clip(y[rows], low, high), np.zeros(len(y), bool)
+        wrong[rows] = np.abs(beyond) > allowance
+        for side in groups:
+            # The middle of a group is known better than any one row of it.
+            if abs(np.median(beyond[side])) > allowance / 2:
+                wrong[rows[side]] = True
         return wrong
 
 
@@ -83,16 +91,34 @@ def in_runs(axes: list[Axis], signs: Floats) -> Bools:
 
     Outliers are scattered. A run of them is an effect that the fit has not reached yet.
     """
-    found, ones = np.zeros(len(signs), bool), np.ones(len(signs))
+    found = np.zeros(len(signs), bool)
+    for rows, axis, lengths in _runs(axes, signs):
+        needed = log(CHANCE / (len(axis.counts) * len(axes))) / log(len(rows) / (len(signs) + 1))
+        long = lengths >= max(needed, LEVEL_ROWS if _has_levels(axis) else MIN_ROWS)
+        found[rows] |= axis.cells.of_rows(rows).at_rows(long.astype(float)) > 0
+    return found
+
+
+def in_bursts(axes: list[Axis], signs: Floats) -> Bools:
+    """Flagged rows too few to be an effect, which a curve could still reach: neighbours, or at an end."""
+    found = np.zeros(len(signs), bool)
+    for rows, axis, lengths in _runs([axis for axis in axes if not _has_levels(axis)], signs):
+        short = (lengths > 1) & (lengths < MIN_ROWS)
+        short[[0, -2]] |= lengths[[0, -2]] == 1
+        found[rows] |= axis.cells.of_rows(rows).at_rows(short.astype(float)) > 0.5
+    return found & ~in_runs(axes, signs)
+
+
+def _has_levels(axis: Axis) -> bool:
+    return axis.categorical or axis.repeats
+
+
+def _runs(axes: list[Axis], signs: Floats) -> Iterator[tuple[Ints, Axis, Floats]]:
+    """For the rows of each sign and each feature, how many of them make up the run at each cell."""
     for sign in (-1, 1):
         rows = np.flatnonzero(signs == sign)
-        for axis in axes if len(rows) > 1 else ():
-            cells = axis.cells.of_rows(rows)
-            flagged = cells.sums(ones[: len(rows)])
+        for axis in axes if len(rows) else ():
+            flagged = axis.cells.of_rows(rows).sums(np.ones(len(rows)))
             full = (flagged > 0.7 * axis.counts) & (flagged > 0)
-            apart = axis.categorical or axis.repeats
-            runs = np.arange(len(full)) if apart else np.cumsum(np.append(True, ~(full[1:] & full[:-1])))
-            needed = log(CHANCE / (len(full) * len(axes))) / log(len(rows) / (len(signs) + 1))
-            long = (np.bincount(runs, flagged * full) >= max(needed, 3))[runs]
-            found[rows] |= cells.at_rows(long.astype(float)) > 0
-    return found
+            runs = np.cumsum(np.append(True, _has_levels(axis) | ~(full[1:] & full[:-1])))
+            yield rows, axis, np.bincount(runs, flagged * full)[runs]

@@ -174,6 +174,9 @@ class PairSmoother:
     def apply(self, sums: Floats) -> Floats:
         return self.product.expand(self.covariance @ self.product.project(sums))
 
+    def carried(self, variances: Floats) -> Floats:
+        return self.product.diagonal(self.covariance @ self.product.gram(variances) @ self.covariance)
+
     @cached_property
     def variance(self) -> Floats:
         return np.maximum(self.product.diagonal(self.covariance), 0)

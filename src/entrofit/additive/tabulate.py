@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
-from entrofit.additive.axes import Axis, spaced
+from entrofit.additive.axes import spaced
 from entrofit.additive.backfit import Backfit
-from entrofit.additive.solve import Term
 from entrofit.additive.terms import FittedTerm
 from entrofit.coding import BITS_PER_NAT
 from entrofit.runtime import Bools, Floats, compiled
@@ -39,11 +37,8 @@ def tabulate(
         level, effect = level + mean, term.values - mean
         # Correlated features could trade the term's shape among them, which its own variance leaves out.
         trading = min(overlap / (1 - overlap) / max(np.vdot(term.weights, effect**2), 1e-300), 1)
-        stderr = np.sqrt(
-            smoother.variance * _local_excess(term, axes, precision * excess)
-            + term.doubt
-            + trading * effect**2
-        )
+        variance = smoother.variance + smoother.carried(term.cells.sums(precision * (excess - 1)))
+        stderr = np.sqrt(np.maximum(variance, smoother.variance / 100) + term.doubt + trading * effect**2)
         if len(key) == 2:
             grids = tuple(margin.axis.nodes[margin.knots] for margin in state.margins[key])
         elif axes[0].categorical:
@@ -72,18 +67,6 @@ def tabulate(
 def _with_noise_relearnt(nats: float, rows: float) -> float:
     """Without the term the noise would be coded as wider, so a strong term saves less than its z^2 / 2."""
     return float(np.sign(nats) * rows / 2 * np.log1p(2 * abs(nats) / rows))
-
-
-def _local_excess(term: Term, axes: list[Axis], weighted_excess: Floats) -> Floats:
-    """The mean excess over the rows that each cell's value rests on."""
-    parts = np.array([term.cells.sums(weighted_excess), term.weights])
-    for dimension, axis in enumerate(axes, 1):
-        if not axis.categorical:
-            cells = np.moveaxis(parts, dimension, -1)[..., :-1]
-            stretches = max(term.degrees_of_freedom ** (1 / len(axes)) / 2, 0.5)
-            cells[...] = uniform_filter1d(cells, int(cells.shape[-1] / stretches) | 1, mode="constant")
-    parts += 1e-6 * term.weights.mean()
-    return parts[0] / parts[1]
 
 
 def end_slopes(x: Floats, effect: Floats) -> Floats:
