@@ -119,3 +119,13 @@ def test_outliers_and_intervals_are_judged_against_the_local_spread(rng):
     low, high = fit.predict_interval(size[:, None], 0.9).T
     for fifth in np.split(((low < price) & (price < high))[size.argsort()], 5):
         assert fifth.mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_intervals_of_rare_levels_cover_under_a_narrow_kernel(rng):
+    X = np.zeros((1000, 8))
+    X[np.arange(40), np.arange(8).repeat(5)] = 1
+
+    def sample(g):
+        return X, X.sum(axis=1) + g.exponential(size=1000)
+
+    assert repeated_fits(rng, sample, 40)[2].mean() > 0.9

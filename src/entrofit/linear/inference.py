@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, erfc
 
-from entrofit.entropy import Entropy
+from entrofit.entropy import Entropy, ScoreMoments
 from entrofit.linear.geometry import Line
+from entrofit.linear.influence import SlopeSums, block_sums
 from entrofit.linear.rows import Block
 from entrofit.linear.solver import Problem, Solution
 from entrofit.noise import optimism
-from entrofit.runtime import Floats, compiled
+from entrofit.runtime import Floats
 
 MOST_OPTIMISM = 10.0
+# Above 1, since a lone row can settle on the wrong mode and do worse than least squares.
+MOST_SHARE_LOST = 1.15
 LEAST_CURVATURE_SHARE = 0.2
 DOUBT_Z_SCORE = 1.75
 
@@ -53,7 +56,7 @@ def infer(
     shift = line.coef - geometry.line.coef
     sums = problem.rows.gather(
         partial(
-            _block_sums,
+            block_sums,
             line=line,
             entropy=entropy,
             curvature=curvature,
@@ -64,7 +67,7 @@ def infer(
             counts=counts,
         )
     )
-    sandwich, shift_sandwich, reach, plain_sandwich = sums[:, :-1]
+    sandwich, shift_sandwich, reach, plain_sandwich, concentration = SlopeSums(*sums[:, :-1])
     intercept, shift_square, shift_total = sums[:3, -1]
 
     spare = max(problem.size - geometry.parameters, 1e-9) / problem.size
@@ -82,9 +85,14 @@ def infer(
         / (max(shift_total, pooled_total) * repeats * inflation + 1e-300)
     )
     p_value = min(p_values.min(initial=1.0), float(chdtrc(max(slopes, 1), joint)))
-    covariance = inverse * (noise * geometry.weight / problem.size)
+    plain_noise = geometry.residual_square / geometry.weight / spare
+    rows = (reach / (inverse.diagonal() + 1e-300)) ** 2 / (concentration + 1e-300)
+    gain = max(plain_noise / (noise + 1e-12 * plain_noise + 1e-300), 1.0)
+    widening = gain ** _share_lost(rows, problem.size, moments)
+    variance = np.maximum(variance, noise * reach * widening)
+    covariance = inverse * np.sqrt(widening * widening[:, None]) * (noise * geometry.weight / problem.size)
     pooled_intercept = float(line.center @ covariance @ line.center)
-    pooled_intercept += geometry.residual_square / geometry.weight / spare / problem.size
+    pooled_intercept += plain_noise / problem.size
     return Inference(
         variance,
         shift,
@@ -94,6 +102,18 @@ def infer(
         covariance,
         plain_sandwich,
     )
+
+
+def _share_lost(rows: Floats, size: float, moments: ScoreMoments) -> Floats:
+    """How much of the kernel's gain, on a log scale, a slope misses if it rests on so few `rows`.
+
+    A rare level may have no row near the edge or spike that gives a narrow kernel its precision.
+    """
+    roughness = max(moments.curvature_square / max(moments.curvature, 1e-150) ** 2 - 1, 0.0)
+    # A Gaussian column rests on a third of the rows, which the kernel's own optimism allows for.
+    scarcity = np.maximum(1 / np.maximum(rows, 1) - 3 / size, 0)
+    odds = 1.5 * roughness * scarcity + 8 * scarcity**2
+    return MOST_SHARE_LOST * (1 - 1 / (1 + odds))
 
 
 def _local_hessian(problem: Problem, solution: Solution, curvature: float) -> tuple[Floats, Floats]:
@@ -118,83 +138,3 @@ def _curved_products(block: Block, line: Line, entropy: Entropy) -> Floats:
     curvatures = entropy.score(block.residuals(line.coef, line.intercept))[1]
     table = line.table(block, block.weights)[:, :-1]
     return (table.T * curvatures) @ table
-
-
-def _block_sums(
-    block: Block,
-    line: Line,
-    entropy: Entropy,
-    curvature: float,
-    inverses: tuple[Floats, Floats],
-    pivot: Floats,
-    mean: float,
-    weight: float,
-    counts: bool,
-) -> Floats:
-    residuals = block.residuals(line.coef, line.intercept)
-    scores, curvatures = entropy.score(residuals)
-    # One row per column of X, so that the long loops run along memory.
-    centred = np.subtract(block.X.T, line.center[:, None], order="C")
-    own = inverses[0] @ centred
-    plain = own
-    if inverses[0] is not inverses[1]:
-        own -= (inverses[0] @ pivot)[:, None]
-        plain = inverses[1] @ centred
-        centred -= pivot[:, None]
-    return _influence_sums(
-        centred, own, plain, line.center, residuals - mean, scores / curvature, curvatures / curvature,
-        block.weights, weight, counts,
-    )  # fmt: skip
-
-
-@compiled
-def _influence_sums(
-    centred: Floats,
-    own: Floats,
-    plain: Floats,
-    center: Floats,
-    residuals: Floats,
-    scores: Floats,
-    curvatures: Floats,
-    weights: Floats,
-    weight: float,
-    counts: bool,
-) -> Floats:
-    """Sums of squared influence on the slopes, on their shift, of a unit score, and on least squares.
-
-    The last column holds the same for the intercept, then the shift's score and its total over slopes.
-    """
-    columns, rows = centred.shape
-    reach, plain_reach, on_intercept = np.zeros(rows), np.zeros(rows), np.zeros(rows)
-    for j in range(columns):
-        for row in range(rows):
-            reach[row] += own[j, row] * centred[j, row]
-            plain_reach[row] += plain[j, row] * centred[j, row]
-            on_intercept[row] += own[j, row] * center[j]
-    sums = np.zeros((4, columns + 1))
-    roots, pulls, errors = np.zeros(rows), np.zeros(rows), np.zeros(rows)
-    intercept = shift_square = shift_total = 0.0
-    for row in range(rows):
-        if weights[row] == 0:
-            continue
-        copy_weight = 1.0 if counts else weights[row]
-        leverage = copy_weight * (reach[row] + 1 / weight)
-        # A row pulls the fit towards itself, which hides part of its error. Undo that to the power 3/4.
-        shrunk = np.sqrt(max(1 - leverage * min(max(curvatures[row], 0.0), 3.0), 0.1))
-        roots[row] = np.sqrt(weights[row] * copy_weight)
-        factor = roots[row] / (shrunk * np.sqrt(shrunk))
-        pulls[row], errors[row] = scores[row] * factor, residuals[row] * factor
-        intercept += (errors[row] / weight - on_intercept[row] * pulls[row]) ** 2
-        shift_square += weights[row] * (scores[row] - residuals[row]) ** 2
-        shift_total += plain_reach[row] * (pulls[row] - errors[row]) ** 2
-    sums[0, columns], sums[1, columns], sums[2, columns] = intercept, shift_square, shift_total
-    for j in range(columns):
-        slope = shift = unit = plain_slope = 0.0
-        for row in range(rows):
-            influence = own[j, row] * pulls[row]
-            slope += influence * influence
-            shift += (influence - plain[j, row] * errors[row]) ** 2
-            unit += (own[j, row] * roots[row]) ** 2
-            plain_slope += (plain[j, row] * errors[row]) ** 2
-        sums[0, j], sums[1, j], sums[2, j], sums[3, j] = slope, shift, unit, plain_slope
-    return sums

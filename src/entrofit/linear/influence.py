@@ -1,0 +1,103 @@
+"""How much each row moves each slope, summed over a block."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from entrofit.entropy import Entropy
+from entrofit.linear.geometry import Line
+from entrofit.linear.rows import Block
+from entrofit.runtime import Floats, compiled
+
+
+class SlopeSums(NamedTuple):
+    """Sums of squared influence: on the slopes, their shift from least squares, and least squares' slopes.
+
+    `reach` is that sum for a score of 1. `concentration` is the sum of each row's squared share of it.
+    """
+
+    sandwich: Floats
+    shift: Floats
+    reach: Floats
+    least_squares: Floats
+    concentration: Floats
+
+
+def block_sums(
+    block: Block,
+    line: Line,
+    entropy: Entropy,
+    curvature: float,
+    inverses: tuple[Floats, Floats],
+    pivot: Floats,
+    mean: float,
+    weight: float,
+    counts: bool,
+) -> Floats:
+    """A row for each of `SlopeSums`. A last column holds the intercept's sum, and two for the whole shift."""
+    residuals = block.residuals(line.coef, line.intercept)
+    scores, curvatures = entropy.score(residuals)
+    # One row per column of X, so that the long loops run along memory.
+    centred = np.subtract(block.X.T, line.center[:, None], order="C")
+    own = inverses[0] @ centred
+    plain = own
+    if inverses[0] is not inverses[1]:
+        own -= (inverses[0] @ pivot)[:, None]
+        plain = inverses[1] @ centred
+        centred -= pivot[:, None]
+    return _influence_sums(
+        centred, own, plain, line.center, 1 / (inverses[0].diagonal() + 1e-300), residuals - mean, scores / curvature, curvatures / curvature,
+        block.weights, weight, counts,
+    )  # fmt: skip
+
+
+@compiled
+def _influence_sums(
+    centred: Floats,
+    own: Floats,
+    plain: Floats,
+    center: Floats,
+    precisions: Floats,
+    residuals: Floats,
+    scores: Floats,
+    curvatures: Floats,
+    weights: Floats,
+    weight: float,
+    counts: bool,
+) -> Floats:
+    columns, rows = centred.shape
+    reach, plain_reach, on_intercept = np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    for j in range(columns):
+        for row in range(rows):
+            reach[row] += own[j, row] * centred[j, row]
+            plain_reach[row] += plain[j, row] * centred[j, row]
+            on_intercept[row] += own[j, row] * center[j]
+    sums = np.zeros((5, columns + 1))
+    roots, copies, pulls, errors = np.zeros(rows), np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    intercept = shift_square = shift_total = 0.0
+    for row in range(rows):
+        if weights[row] == 0:
+            continue
+        copy_weight = 1.0 if counts else weights[row]
+        leverage = copy_weight * (reach[row] + 1 / weight)
+        # A row pulls the fit towards itself, which hides part of its error. Undo that to the power 3/4.
+        shrunk = np.sqrt(max(1 - leverage * min(max(curvatures[row], 0.0), 3.0), 0.1))
+        roots[row], copies[row] = np.sqrt(weights[row] * copy_weight), copy_weight
+        factor = roots[row] / (shrunk * np.sqrt(shrunk))
+        pulls[row], errors[row] = scores[row] * factor, residuals[row] * factor
+        intercept += (errors[row] / weight - on_intercept[row] * pulls[row]) ** 2
+        shift_square += weights[row] * (scores[row] - residuals[row]) ** 2
+        shift_total += plain_reach[row] * (pulls[row] - errors[row]) ** 2
+    sums[0, columns], sums[1, columns], sums[2, columns] = intercept, shift_square, shift_total
+    for j in range(columns):
+        slope = shift = unit = plain_slope = concentration = 0.0
+        for row in range(rows):
+            influence = own[j, row] * pulls[row]
+            slope += influence * influence
+            shift += (influence - plain[j, row] * errors[row]) ** 2
+            unit += (own[j, row] * roots[row]) ** 2
+            concentration += (own[j, row] * roots[row] * copies[row] * own[j, row] * precisions[j]) ** 2
+            plain_slope += (plain[j, row] * errors[row]) ** 2
+        sums[0, j], sums[1, j], sums[2, j], sums[3, j] = slope, shift, unit, plain_slope
+        sums[4, j] = concentration
+    return sums
