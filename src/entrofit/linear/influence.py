@@ -46,8 +46,8 @@ def block_sums(
         plain = inverses[1] @ centred
         centred -= pivot[:, None]
     return _influence_sums(
-        centred, own, plain, line.center, 1 / (inverses[0].diagonal() + 1e-300), residuals - mean, scores / curvature, curvatures / curvature,
-        block.weights, weight, counts,
+        centred, own, plain, line.center, 1 / (inverses[0].diagonal() + 1e-300), residuals - mean,
+        scores / curvature, curvatures / curvature, block.weights, weight, counts,
     )  # fmt: skip
 
 
