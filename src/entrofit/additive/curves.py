@@ -131,13 +131,24 @@ def _levels(weights: Floats, sums: Floats) -> Smoother:
 
 def _with_own_effects(curve: Smoother, axis: Axis, weights: Floats, sums: Floats) -> Smoother:
     """Add a shrunk effect for each distinct value, such as each day's, if that shortens the code."""
-    residuals = sums - weights * curve.apply(sums)
+    best = _own_effects_around(curve, curve, axis, weights, sums)
+    knots = Knots.of(axis.coordinates[-1], weights, sums, SEGMENTS[0])
+    if weights @ curve.variance > SEGMENTS[0] and 2 in knots.free_nats:
+        # A rough curve may have bent to the values that stand out, so also start from a stiffer one.
+        best = _own_effects_around(replace(curve, root=knots.even(2).root()), best, axis, weights, sums)
+    return best
+
+
+def _own_effects_around(
+    trend: Smoother, best: Smoother, axis: Axis, weights: Floats, sums: Floats
+) -> Smoother:
+    """Alternate between the values' variances and the trend. Returns `best` unless that beats it."""
+    residuals = sums - weights * trend.apply(sums)
     # The curve has used up part of each value's weight.
-    left = weights * np.maximum(1 - weights * curve.variance, 0.05)
+    left = weights * np.maximum(1 - weights * trend.variance, 0.05)
     variance, saved, naming = level_variances(left, residuals**2)
     if saved < HOPE / 4:
-        return curve
-    best = curve
+        return best
     for _ in range(2):
         damping = 1 / (1 + variance * weights)
         damped_weights, damped_sums = damping * weights, damping * sums

@@ -26,10 +26,9 @@ NOISE_ROUNDS = 5
 SHARPER = 1.05
 # Rounds before each distinct value of a number may get its own effect.
 SHAPE_ROUNDS = 2
-FREEDOM_PER_SEARCH = 2.0
-# Rows are weighted by their spread and this much of the mean spread: where the model is only an
-# approximation, full weighting would give up the noisy rows.
-EVENNESS = 0.8
+FREEDOM_PER_SEARCH = 1.5
+# Between these numbers of terms, the share of the mean spread added to each row's goes between these.
+DOUBTED_TERMS, EVENNESS = (2, 6), (0.3, 0.9)
 NOISE_ROWS = 16_000
 
 
@@ -51,6 +50,8 @@ class Stages:
         # Residuals with the spread of the noise itself, and as they would be with each row left out.
         self.residuals = self.left_out = y
         self.leverage = np.zeros(len(y))
+        # Scales the weights so that the noisy rows are not trusted beyond their own spread.
+        self.caution = 1.0
         self.rounds, self.converged = 0, True
 
     def start(self, look_far: bool = True) -> Bools:
@@ -128,11 +129,16 @@ class Stages:
 
     def excess_variance(self) -> Floats:
         """Each row's noise variance over the one that its weight stands for."""
+        precision = self.loss.precision
         if not self.spread.curves:
             return np.ones(len(self.y))
-        precision = self.loss.precision
-        excess = self.spread.at(self.features()) ** 2 * precision / self.given
-        return excess / np.average(excess, weights=self.weights)
+        modelled = self.spread.at(self.features()) ** 2 * precision / self.given
+        modelled *= self.caution / np.average(modelled, weights=self.weights)
+        # The spread is level beyond its knots, where only the rows themselves show how large it gets.
+        seen = (self.loss.at(self.state.fitted)[1] / (1 - self.leverage)) ** 2 / np.where(
+            precision > 0, precision, 1
+        )
+        return (modelled + seen) / 2
 
     def search_optimism(self) -> float:
         """How much larger new errors are than the residuals, since the terms and the spread were searched for."""
@@ -226,14 +232,25 @@ class Stages:
 
     def _squared(self, errors: Floats, spread: Floats | float) -> SquaredLoss:
         variance = max(np.average(errors**2, weights=self.weights), RESOLUTION**2)
-        return SquaredLoss(self.y, self.weights / (variance * spread**2))
+        return SquaredLoss(self.y, self.caution * self.weights / (variance * spread**2))
+
+    def _working_spread(self) -> Floats:
+        """The spread that the rows are weighted by. Sets `caution`.
+
+        A model of many terms is likely an approximation, and full weighting would give up its noisy rows.
+        """
+        self.caution = 1.0
+        if not self.spread.depends_on_x:
+            return np.ones(len(self.y))
+        true = self.spread.at(self.features())
+        true /= math.sqrt(np.average(true**2, weights=self.weights))
+        doubt = float(np.interp(len(self.state.terms), DOUBTED_TERMS, (0, 1)))
+        spread = np.hypot(true, np.interp(doubt, (0, 1), EVENNESS))
+        self.caution = float(np.average((true / spread) ** 2, weights=self.weights)) ** (1 - doubt)
+        return spread
 
     def _entropy_loss(self) -> Loss:
-        spread = np.ones(len(self.y))
-        if self.spread.depends_on_x:
-            spread = self.spread.at(self.features())
-            spread = spread / math.sqrt(np.average(spread**2, weights=self.weights))
-            spread = np.hypot(spread, EVENNESS)
+        spread = self._working_spread()
         rows = self.kept_sample()
         errors, weights = self.left_out[rows] / spread[rows], self.weights[rows]
         sd = math.sqrt(np.average(errors**2, weights=weights))
@@ -246,7 +263,11 @@ class Stages:
             return self._squared(self.residuals / spread, spread)
         y = np.where(self.weights > 0, self.y, self.state.fitted)
         return EntropyLoss(
-            y, np.where(self.weights > 0, self.residuals, 0) / spread, self.weights, spread, self.kernel
+            y,
+            np.where(self.weights > 0, self.residuals, 0) / spread,
+            self.caution * self.weights,
+            spread,
+            self.kernel,
         )
 
     def _center_level(self) -> None:
