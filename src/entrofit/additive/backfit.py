@@ -53,12 +53,19 @@ class Backfit:
         self._redundant: set[Key] = set()
 
     def improve(self, loss: Loss, max_pairs: int) -> float:
-        """One round over all terms. Returns the nats by which the code became shorter."""
+        """One round over all terms. Returns the nats by which the code became shorter.
+
+        That is infinite if lines have entered on trial, and need another round.
+        """
         data_nats, scores = loss.at(self.fitted)
-        before = data_nats + self.model_nats()
+        before, state = data_nats + self.model_nats(), self._snapshot()
         self._choose_all(loss.precision, scores)
         self._chosen_with_each_value = self.each_value
         data_nats = self.solve(loss)
+        if not data_nats < before + STRONG_NATS:
+            # The choices trust a quadratic model of the loss, which can fail when the terms nearly interpolate.
+            self.terms, self.margins, self.fitted, self.level = state
+            return before - self.solve(loss) - self.model_nats()
         if self._add_lines(loss):
             # They are judged in the next round, against the noise that they leave.
             self.solve(loss)
@@ -267,6 +274,9 @@ class Backfit:
 
         return self._if_shorter(refit, loss, data_nats)
 
+    def _snapshot(self) -> tuple[dict[Key, Term], dict[Key, tuple[Margin, Margin]], Floats, float]:
+        return dict(self.terms), dict(self.margins), self.fitted, self.level
+
     def _remove(self, key: Key) -> None:
         term = self.terms.pop(key)
         self.margins.pop(key, None)
@@ -274,7 +284,7 @@ class Backfit:
 
     def _if_shorter(self, change: Callable[[], None], loss: Loss, data_nats: float) -> float:
         """Make a change and solve again; undo both unless the code became shorter. Returns the data's nats."""
-        state, total = (dict(self.terms), dict(self.margins), self.fitted, self.level), self.model_nats()
+        state, total = self._snapshot(), self.model_nats()
         change()
         changed = self.solve(loss)
         if changed + self.model_nats() < data_nats + total:

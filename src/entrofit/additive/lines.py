@@ -45,10 +45,9 @@ def joint_lines(
     basis = np.linalg.qr((np.vstack([np.ones(len(roots)), kept]) * roots).T)[0]
     columns -= (columns @ basis) @ basis.T
     weighted = precision > 0
-    spare, left = (
-        int(weighted.sum()) - len(kept) - 1,
-        float(scores[weighted] ** 2 @ (1 / precision[weighted])),
-    )
+    left = float(scores[weighted] ** 2 @ (1 / precision[weighted]))
+    # Uneven weights leave fewer effective rows, and the scores' chi-square counts those.
+    spare = min(int(weighted.sum()), left) - len(kept) - 1
     path: list[int] = []
     saved, best, count = 0.0, 0.0, 0
     while saved > best - PATIENCE_NATS and 2 * len(path) + 10 < spare:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from entrofit.additive.axes import Axis
 from entrofit.runtime import Floats, Ints, compiled
 
-GROUPS, LEVEL_GROUPS = 8, 64
+GROUPS, LEVEL_GROUPS = 16, 64
 # Rows times pairs in the first pass over all pairs, per row and feature of the table.
 EFFORT = 1.5
 MIN_ROWS, MAX_ROWS = 4000, 200_000
@@ -109,13 +109,13 @@ class PairScreen:
 
 
 def _groups(axis: Axis) -> Groups:
-    """The group of each cell: eighths of a number, then its missing values, or the commonest levels."""
+    """The group of each cell: sixteenths of a number, then its missing values, or the commonest levels."""
     if axis.categorical:
         ranks = np.argsort(np.argsort(-axis.counts, kind="stable"))
         return (np.minimum(ranks, LEVEL_GROUPS) * (axis.counts > 0)).astype(np.uint8)
     present = axis.counts[:-1]
-    eighths = ((np.cumsum(present) - present / 2) / max(present.sum(), 1) * GROUPS).astype(np.int64)
-    groups = np.unique(np.minimum(eighths, GROUPS - 1), return_inverse=True)[1]
+    parts = ((np.cumsum(present) - present / 2) / max(present.sum(), 1) * GROUPS).astype(np.int64)
+    groups = np.unique(np.minimum(parts, GROUPS - 1), return_inverse=True)[1]
     return np.append(groups, (groups[-1] + 1) * (axis.counts[-1] > 0)).astype(np.uint8)
 
 

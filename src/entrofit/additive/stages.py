@@ -170,7 +170,7 @@ class Stages:
         self.residuals = self.left_out * np.sqrt(np.where(kept, 1 - leverage, unseen))
         moved = loss.precision @ (self.state.fitted - before) ** 2
         exact = self.weights @ residuals**2 < RESOLUTION**2 * self.weights.sum()
-        self.converged = exact or min(moved, 2 * gain) < 2 + tolerance * leverage.sum()
+        self.converged = gain < np.inf and (exact or min(moved, 2 * gain) < 2 + tolerance * leverage.sum())
         return self.converged and self.rounds > (
             SHAPE_ROUNDS if any(axis.repeats for axis in self.axes) else 1
         )
@@ -205,20 +205,26 @@ class Stages:
         rows = self.sample[~self.on_atom[self.sample]]
         if len(rows) < 5:
             return False
-        rule = find_outlier_rule(
-            self.residuals[rows],
-            self.given[rows],
-            self.features(rows),
-            floor=max(self.ties.step, RESOLUTION),
-            parameters=self.state.degrees_of_freedom() * len(rows) / len(self.y),
-            population=len(self.y) / len(self.sample),
-        )
-        flags = rule.flags(self.residuals, self.features()) & ~self.trusted
+        flags = self._gross(rows, max(self.ties.step, RESOLUTION))
+        if self.given @ flags > self.given.sum() / 2:
+            # The median lies in a small middle mode, and the modes on both sides of it are no outliers.
+            flags = self._gross(rows, self._robust_scale())
         self.trusted |= in_runs(self.axes, flags * np.sign(self.residuals))
         flags &= ~self.trusted
         changes = np.count_nonzero(flags != (self.weights == 0))
         self.weights = self.given * ~flags
         return bool(index and changes > 0.1 * flags.sum() + len(flags) / 1000)
+
+    def _gross(self, rows: Ints, floor: float) -> Bools:
+        rule = find_outlier_rule(
+            self.residuals[rows],
+            self.given[rows],
+            self.features(rows),
+            floor=floor,
+            parameters=self.state.degrees_of_freedom() * len(rows) / len(self.y),
+            population=len(self.y) / len(self.sample),
+        )
+        return rule.flags(self.residuals, self.features()) & ~self.trusted
 
     def _fit_sizes(self) -> None:
         self.sizes = Sizes.of(self.axes, self.kept_sample(), self.residuals, self.weights)

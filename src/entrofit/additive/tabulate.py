@@ -36,7 +36,7 @@ def tabulate(
         mean = np.vdot(mass, term.values) / mass.sum()
         level, effect = level + mean, term.values - mean
         # Correlated features could trade the term's shape among them, which its own variance leaves out.
-        trading = min(overlap / (1 - overlap) / max(np.vdot(term.weights, effect**2), 1e-300), 1)
+        trading = min(overlap / (1 - overlap) / max(np.vdot(term.weights, effect**2), 1e-9), 1)
         variance = smoother.variance + smoother.carried(term.cells.sums(precision * (excess - 1)))
         stderr = np.sqrt(np.maximum(variance, smoother.variance / 100) + term.doubt + trading * effect**2)
         if len(key) == 2:
