@@ -191,3 +191,19 @@ def test_units_and_origins_change_nothing(seed, log_x_unit, log_y_unit, origin):
     moved, y_unit = (X + origin) * 10**log_x_unit, 10**log_y_unit
     predicted = fitted(moved, (y + origin) * y_unit).predict(moved) / y_unit - origin
     assert_allclose(predicted, fitted(X, y).predict(X), atol=1e-3)
+
+
+@pytest.mark.parametrize("where", ["corner", "stretch", "far group"])
+def test_a_large_effect_on_few_rows_is_no_outlier(rng, where):
+    X = rng.random((2000, 3))
+    if where == "far group":
+        X[:100, 0] += 10
+    inside = {
+        "corner": (X[:, 0] > 0.85) & (X[:, 1] > 0.85),
+        "stretch": np.abs(X[:, 0] - 0.3) < 0.006,
+        "far group": X[:, 0] > 5,
+    }[where]
+    truth = 20 * inside + X[:, 2]
+    model = fitted(X, truth + rng.normal(size=2000))
+    assert not model.outliers_.any()
+    assert error(model, X, truth) < 0.02

@@ -179,7 +179,7 @@ def _curve(axis: Axis, weights: Floats, sums: Floats) -> Smoother:
         evens = _even_splines(axis, weights, sums)
         if evens and evens[0].saved > HOPE:
             best = max(best, _smooth(evens, x, counts, weights, sums), key=_saved)
-        patience = 2 if best.saved > 10 and best.kind != "linear" else int(best.saved > 10)
+        patience = 2 if best.saved > 10 and best.kind != "linear" else 1
         # A line or a kink that enters early can hide a staircase, so jumps are also tried alone.
         for kinks in (True, False):
             search = BreakSearch(x, counts, weights, sums, constant.root, kinks=kinks)

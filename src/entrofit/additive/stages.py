@@ -12,7 +12,7 @@ from entrofit.additive.level import symmetric_center
 from entrofit.additive.losses import ClippedLoss, EntropyLoss, Loss, SquaredLoss
 from entrofit.additive.sizes import MAX_LEVERAGE, Sizes
 from entrofit.additive.solve import Term
-from entrofit.additive.strays import GROUP_ROWS, RemoteRows, in_bursts, in_runs
+from entrofit.additive.strays import GROUP_ROWS, RemoteRows, in_bursts, in_regions, in_runs
 from entrofit.entropy import LEAST_SQUARES
 from entrofit.noise import Ranked, Spread, Ties, choose_kernel, dependent_floor, find_outlier_rule, fit_spread
 from entrofit.runtime import Bools, Floats, Ints
@@ -22,6 +22,7 @@ RESOLUTION = 1e-6
 CLIP = 1.5
 FAR_SCALES = 6.0
 START_ROUNDS = 12
+REACH_ROUNDS = 6
 NOISE_ROUNDS = 5
 SHARPER = 1.05
 # Rounds before each distinct value of a number may get its own effect.
@@ -209,11 +210,24 @@ class Stages:
         if self.given @ flags > self.given.sum() / 2:
             # The median lies in a small middle mode, and the modes on both sides of it are no outliers.
             flags = self._gross(rows, self._robust_scale())
-        self.trusted |= in_runs(self.axes, flags * np.sign(self.residuals))
-        flags &= ~self.trusted
+        signs = flags * np.sign(self.residuals)
+        effects = in_runs(self.axes, signs)
+        if not index:
+            effects |= in_regions(self.axes, signs * ~effects, self.given, self.max_pairs)
+        self.trusted |= effects
+        flags &= ~effects
         changes = np.count_nonzero(flags != (self.weights == 0))
         self.weights = self.given * ~flags
-        return bool(index and changes > 0.1 * flags.sum() + len(flags) / 1000)
+        if effects.any():
+            self._reach_effects()
+        return bool(effects.any() or (index and changes > 0.1 * flags.sum() + len(flags) / 1000))
+
+    def _reach_effects(self) -> None:
+        """Robust rounds are nearly blind to a large effect on few rows, so least squares goes first."""
+        self.caution = 1.0
+        for _ in range(REACH_ROUNDS):
+            if self._round(self._squared(self.residuals, 1.0), tolerance=2.0):
+                break
 
     def _gross(self, rows: Ints, floor: float) -> Bools:
         rule = find_outlier_rule(

@@ -8,6 +8,7 @@ import numpy as np
 from entrofit.additive.axes import Axis
 from entrofit.additive.backfit import Backfit
 from entrofit.additive.breaks import MIN_ROWS
+from entrofit.additive.losses import SquaredLoss
 from entrofit.additive.tabulate import end_slopes
 from entrofit.runtime import Bools, Floats, Ints
 
@@ -19,7 +20,10 @@ MIN_BULK_NODES = 8
 GROUP_ROWS = 10
 # The trend may level off beyond the bulk, or become this many times as steep.
 STEEPENING = 3.0
+# A trend is clear if its two ends are this share of its range apart.
+MONOTONE = 0.7
 CHANCE = 0.01
+LEAST_REGION_SHARE = 0.002
 LEVEL_ROWS = 3
 
 
@@ -63,26 +67,27 @@ class RemoteRows:
         rows = np.flatnonzero(self.mask)
         low, high, groups = state.fitted[rows].copy(), state.fitted[rows].copy(), []
         for index, (first, last) in self.bulks.items():
-            if (index,) not in state.terms:
-                continue
-            nodes, values = state.axes[index].nodes, state.terms[index,].values
+            nodes, term = state.axes[index].nodes, state.terms.get((index,))
+            values = term.values if term else np.zeros(len(nodes) + 1)
             cells, bulk = state.axes[index].cells.of_rows(rows), slice(first, last + 1)
             x = cells.at_rows(np.append(nodes, nodes[first]))
             sides, slopes = (x < nodes[first], x > nodes[last]), end_slopes(nodes[bulk], values[bulk])
             for side, edge, slope in zip(sides, (first, last), slopes, strict=True):
                 reach, seen = values[edge] + STEEPENING * slope * (x[side] - nodes[edge]), values[edge]
                 if side.sum() >= GROUP_ROWS:
-                    groups.append(side)
+                    rise = values[edge] - values[first + last - edge]
+                    groups.append((side, rise * (abs(rise) > MONOTONE * np.ptp(values[bulk]))))
                     seen = values[bulk]
                 extended = cells.at_rows(values)[side]
                 low[side] += np.minimum(reach, seen.min()) - extended
                 high[side] += np.maximum(reach, seen.max()) - extended
         beyond, wrong = y[rows] - np.clip(y[rows], low, high), np.zeros(len(y), bool)
         wrong[rows] = np.abs(beyond) > allowance
-        for side in groups:
-            # The middle of a group is known better than any one row of it.
-            if abs(np.median(beyond[side])) > allowance / 2:
-                wrong[rows[side]] = True
+        for side, _ in groups:
+            wrong[rows[side]] = False
+        for side, rise in groups:
+            # A group is wrong only as a whole, and only where it goes against a clear trend.
+            wrong[rows[side]] |= np.median(beyond[side]) * np.sign(rise) < -allowance / 2
         return wrong
 
 
@@ -97,6 +102,21 @@ def in_runs(axes: list[Axis], signs: Floats) -> Bools:
         long = lengths >= max(needed, LEVEL_ROWS if _has_levels(axis) else MIN_ROWS)
         found[rows] |= axis.cells.of_rows(rows).at_rows(long.astype(float)) > 0
     return found
+
+
+def in_regions(axes: list[Axis], signs: Floats, weights: Floats, max_pairs: int) -> Bools:
+    """Flagged rows that fill a region of two features: a model of the flags themselves predicts them."""
+    flagged = np.count_nonzero(signs)
+    if not max_pairs or len(axes) < 2 or flagged < max(GROUP_ROWS, LEAST_REGION_SHARE * len(signs)):
+        return np.zeros(len(signs), bool)
+    level = float(np.average(signs, weights=weights))
+    state, precision = Backfit(axes, level, len(signs)), weights / max(np.var(signs), 1 / len(signs))
+    for _ in range(3):
+        state.improve(SquaredLoss(signs, precision), max_pairs)
+        if not state.terms:
+            break
+    found = state.fitted * signs > 0.5
+    return found & (found.sum() >= GROUP_ROWS)
 
 
 def in_bursts(axes: list[Axis], signs: Floats) -> Bools:
