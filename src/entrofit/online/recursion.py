@@ -46,9 +46,12 @@ SIZE_ROWS, RIVAL_ROWS, GAP_ROWS, USUAL_ROWS = 16, 32, 64, 1024
 # This many far errors in a row are a new size of error, not outliers.
 LONGEST_STREAK = 8
 # While the squared error is GROWTH times the usual, its excess over the rival's is evidence of a change.
-GROWTH, RIVAL_HANDICAP = 2.5, 1.25
+GROWTH, RIVAL_HANDICAP = 2.2, 1.15
 WANDER_IN_SDS = 2.0
-RESTART_EVIDENCE = 12.0
+# The quick filter must still be ahead when the evidence is in, or a burst of noise could force a restart.
+RESTART_EVIDENCE, QUICK_LEAD = 12.0, 0.85
+# The usual error grows slowly, or a change would become usual before it was noticed.
+USUAL_CAP = 5.0
 # The past, and with it the quick filter's error, counts as this many rows after a restart.
 RESTART_MEMORY = 0.03
 # A quick filter this much worse than the wide one has strayed too far to find its own way back.
@@ -151,7 +154,9 @@ def adapt(
         if leverage > 0:
             running[GAP] += ((narrow - wide) ** 2 / leverage - running[GAP]) / GAP_ROWS
 
-        if restart and running[EVIDENCE] > RESTART_EVIDENCE and running[QUICK_SIZE] < 0.75 * running[SIZE]:
+        changed = running[EVIDENCE] > RESTART_EVIDENCE and running[QUICK_SIZE] < QUICK_LEAD * running[SIZE]
+        # With hardly more rows than terms, least squares is bound to predict badly.
+        if restart and changed and memory > 2 * terms:
             _restart(vectors, inverse, running)
             settled = scored = False
         elif running[QUICK_SIZE] > STRAY_RATIO * running[SIZE]:
@@ -207,7 +212,7 @@ def _watch_errors(running: Floats, y: float, error: float, quick_size: float, ri
     if running[SQUARE] > GROWTH * usual + 1e-300:
         gained = (square - RIVAL_HANDICAP * rival_size**2) / running[SQUARE]
     running[EVIDENCE] = max(running[EVIDENCE] + min(max(gained, -2.0), 2.0), 0.0)
-    capped = min(size**2, FAR_IN_SIZES**2 * running[USUAL]) if running[USUAL] else size**2
+    capped = min(size**2, USUAL_CAP * running[USUAL]) if running[USUAL] else size**2
     # A wild start must not stay usual for thousands of rows.
     running[USUAL] = min(running[USUAL] + (capped - running[USUAL]) * rate, 100 * recent**2)
     running[SIZE] += (size - running[SIZE]) / SIZE_ROWS
