@@ -207,3 +207,10 @@ def test_a_large_effect_on_few_rows_is_no_outlier(rng, where):
     model = fitted(X, truth + rng.normal(size=2000))
     assert not model.outliers_.any()
     assert error(model, X, truth) < 0.02
+
+
+def test_a_curve_reaches_a_few_far_rows_that_contradict_nothing(rng):
+    x = np.append(rng.uniform(0, 3, 300), [40, 45, 90])
+    truth = np.minimum(x, 3.5) ** 2
+    model = fitted(x[:, None], truth + rng.normal(size=303) / 100)
+    assert_allclose(model.predict(x[:, None]), truth, atol=0.5)

@@ -38,7 +38,7 @@ class Axis:
 
     @property
     def varies(self) -> bool:
-        return np.count_nonzero(self.counts) > 1
+        return bool(np.count_nonzero(self.counts) > 1)
 
 
 def axis_of(

@@ -1,6 +1,7 @@
 """Choosing the terms one at a time, then solving for all of them together."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from math import log
 
@@ -63,7 +64,7 @@ class Backfit:
         self._chosen_with_each_value = self.each_value
         data_nats = self.solve(loss)
         if not data_nats < before + STRONG_NATS:
-            # The choices trust a quadratic model of the loss, which can fail when the terms nearly interpolate.
+            # The choices trust a quadratic model of the loss, which can fail near interpolation.
             self.terms, self.margins, self.fitted, self.level = state
             return before - self.solve(loss) - self.model_nats()
         if self._add_lines(loss):
@@ -82,6 +83,16 @@ class Backfit:
         self.terms = dict(zip(self.terms, solution.terms, strict=True))
         self.fitted, self.level = solution.fitted, self.level + solution.shift
         return solution.data_nats
+
+    def rein_in(self) -> None:
+        """Beyond the rows that have weight, keep each curve within half its range of the values seen."""
+        for key, term in self.terms.items():
+            if len(key) == 1 and term.smoother.kind != "linear" and term.weights.any():
+                seen = term.values[term.weights > 0]
+                values = term.values.clip(seen.min() - np.ptp(seen) / 2, seen.max() + np.ptp(seen) / 2)
+                if (values != term.values).any():
+                    self.fitted = self.fitted + term.cells.at_rows(values - term.values)
+                    self.terms[key] = replace(term, values=values)
 
     def model_nats(self) -> float:
         keys = list(self.terms)
@@ -257,9 +268,10 @@ class Backfit:
         return data_nats
 
     def _try_jumps(self, key: Key, loss: Loss, data_nats: float) -> float:
-        """Give a strong, rough pair jumps of its own. Residuals place them: scores are blind to a misplaced one."""
+        """Give a strong pair jumps of its own. Residuals place them: scores miss a misplaced one."""
         term, margins = self.terms[key], self.margins[key]
-        if term.smoother.saved < STRONG_NATS or term.smoother.choice == (FIRST, FIRST):
+        straight = isinstance(term.smoother, PairSmoother) and term.smoother.choice == (FIRST, FIRST)
+        if straight or term.smoother.saved < STRONG_NATS:
             return data_nats
         residuals = np.clip(loss.y - self.fitted, -np.ptp(term.values), np.ptp(term.values))
         precision = loss.precision / max(loss.precision @ residuals**2 / np.count_nonzero(loss.precision), 1)
@@ -283,7 +295,7 @@ class Backfit:
         self.fitted = self.fitted - term.cells.at_rows(term.values)
 
     def _if_shorter(self, change: Callable[[], None], loss: Loss, data_nats: float) -> float:
-        """Make a change and solve again; undo both unless the code became shorter. Returns the data's nats."""
+        """Make a change and solve; undo both unless the code became shorter. Returns the data's nats."""
         state, total = self._snapshot(), self.model_nats()
         change()
         changed = self.solve(loss)

@@ -121,7 +121,7 @@ def _levels(weights: Floats, sums: Floats) -> Smoother:
     for _ in range(2):
         variance, _, naming = level_variances(weights, (sums - weights * mean) ** 2)
         damping = 1 / (1 + variance * weights)
-        mean = damping @ sums / (damping @ weights)
+        mean = float(damping @ sums / (damping @ weights))
     root = damping[:, None] / np.sqrt(damping @ weights)
     fit = (variance * damping @ sums**2 + mean * (damping @ sums)) / 2
     cost = FAMILY_NATS + naming + (np.log(damping @ weights / weights.sum()) - np.log(damping).sum()) / 2

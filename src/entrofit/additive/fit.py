@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from entrofit.additive.axes import Axis, axis_of
 from entrofit.additive.collinear import collinear_columns
+from entrofit.additive.learning import learn_noise
 from entrofit.additive.model import AdditiveFit
+from entrofit.additive.rounds import RESOLUTION, Rounds
 from entrofit.additive.rows import Rows
-from entrofit.additive.stages import RESOLUTION, Stages
+from entrofit.additive.start import least_squares, robust_start
 from entrofit.additive.tabulate import tabulate
 from entrofit.additive.terms import total_effect
 from entrofit.coding import BITS_PER_NAT, real_bits, subset_bits
@@ -50,52 +52,52 @@ def fit_additive(
     rows = Rows.of(values, y, weights)
     center, unit = _center_and_unit(y[rows.index], rows.weights)
 
-    def stages_of(chosen: Ints, more_nodes: dict[int, list[float]]) -> Stages:
+    def rounds_of(chosen: Ints, more_nodes: dict[int, list[float]]) -> Rounds:
         index, mass = rows.index[chosen], rows.weights[chosen]
         target = np.clip((y[index] - center) / unit, -LARGEST, LARGEST)
-        return Stages(_axes(values, index, levels, mass, more_nodes), target, mass, max_pairs)
+        return Rounds(_axes(values, index, levels, mass, more_nodes), target, mass, max_pairs)
 
     inside = np.arange(len(rows.index))
-    stages = stages_of(inside, {})
-    varying = [axis.column for axis in stages.axes]
+    rounds = rounds_of(inside, {})
+    varying = [axis.column for axis in rounds.axes]
     wrong = np.zeros(len(inside), bool)
     if entropy:
-        wrong = stages.start()
+        wrong = robust_start(rounds)
     else:
-        stages.least_squares(max_rounds)
-    if (more_nodes := stages.nodes_for_jumps(lambda column: values[rows.index, column])) or wrong.any():
+        least_squares(rounds, max_rounds)
+    if (more_nodes := rounds.nodes_for_jumps(lambda column: values[rows.index, column])) or wrong.any():
         # Bin again, finely at the jumps, and so that wrong rows take no share of the features' ranges.
         inside = np.flatnonzero(~wrong)
-        stages = stages_of(inside, more_nodes)
+        rounds = rounds_of(inside, more_nodes)
         if entropy:
-            stages.start(look_far=not wrong.any())
+            robust_start(rounds, look_far=not wrong.any())
         else:
-            stages.least_squares(max_rounds)
+            least_squares(rounds, max_rounds)
     if entropy:
-        stages.learn_noise(max_rounds)
+        learn_noise(rounds, max_rounds)
 
     level, terms = tabulate(
-        stages.state, names, stages.weights, stages.loss.precision, stages.excess_variance(), unit
+        rounds.state, names, rounds.weights, rounds.loss.precision, rounds.excess_variance(), unit
     )
-    sizes = stages.sizes
+    sizes = rounds.sizes
     size_terms = tabulate(sizes.state, names, sizes.precision, sizes.precision, 1.0, 1.0)[1]
     fitted = center + level + total_effect(terms, values)
     # The extra last entry serves the rows of weight zero.
     flags, leverage = np.append(np.ones(len(rows.index), bool), False), np.ones(len(rows.index) + 1)
-    flags[inside], leverage[inside] = stages.weights == 0, stages.leverage
+    flags[inside], leverage[inside] = rounds.weights == 0, rounds.leverage
     outliers, gross = flags[rows.of_table], (y - fitted)[rows.index[flags[:-1]]]
 
-    sample = stages.kept_sample()
-    at, mass, residuals = rows.index[inside[sample]], stages.weights[sample], stages.residuals[sample] * unit
+    sample = rounds.kept_sample()
+    at, mass, residuals = rows.index[inside[sample]], rounds.weights[sample], rounds.residuals[sample] * unit
     features = np.column_stack([fitted[at], sizes.scores[sample]])
-    spread = fit_spread(features, residuals, mass, max(stages.ties.step / 4, RESOLUTION) * unit)
-    dependent, local = spread.depends_on_x or stages.narrowest > 0, spread.at(features)
-    resolution = (stages.ties.step or STATED_TO) * unit
+    spread = fit_spread(features, residuals, mass, max(rounds.ties.step / 4, RESOLUTION) * unit)
+    dependent, local = spread.depends_on_x or rounds.narrowest > 0, spread.at(features)
+    resolution = (rounds.ties.step or STATED_TO) * unit
     row_bits = _bits_per_row((y - fitted)[at], mass, local if entropy else None, resolution)
     noise = NoiseReport(
         shape=NoiseShape.of(residuals / local, mass),
         dependent=dependent,
-        step=stages.ties.step * unit,
+        step=rounds.ties.step * unit,
         outliers=int(outliers.sum()),
         outlier_shift=float(rows.weights[flags[:-1]] @ gross / rows.weights.sum()),
         screened=entropy,
@@ -104,23 +106,23 @@ def fit_additive(
     used = rows.of_table >= 0
     fit = AdditiveFit(
         intercept=center + level,
-        intercept_variance=float(unit**2 / stages.loss.precision.sum()),
+        intercept_variance=float(unit**2 / rounds.loss.precision.sum()),
         terms=terms,
         size_terms=size_terms,
         intervals=IntervalModel.of(
-            residuals * stages.search_optimism(), mass, fitted[at], features, spread, dependent
+            residuals * rounds.search_optimism(), mass, fitted[at], features, spread, dependent
         ),
-        kernel=Kernel(stages.kernel.bandwidth * unit, stages.kernel.order),
+        kernel=Kernel(rounds.kernel.bandwidth * unit, rounds.kernel.order),
         noise=noise,
-        model_bits=stages.state.model_nats() * BITS_PER_NAT,
-        data_bits=float(stages.weights.sum() * row_bits + _outlier_bits(gross, len(rows.index), resolution)),
+        model_bits=rounds.state.model_nats() * BITS_PER_NAT,
+        data_bits=float(rounds.weights.sum() * row_bits + _outlier_bits(gross, len(rows.index), resolution)),
         resolution=resolution,
         rows=int(used.sum()),
         missing=tuple(np.count_nonzero(np.isnan(values), axis=0).tolist()),
         constant=tuple(sorted(set(range(len(levels))) - set(varying))),
         collinear=collinear_columns(values, rows.index, [column for column in varying if not levels[column]]),
-        rounds=stages.rounds,
-        converged=bool(stages.converged),
+        rounds=rounds.count,
+        converged=bool(rounds.converged),
     )
     return fit, AdditiveRows(fitted, outliers, leverage[rows.of_table[outliers]])
 

@@ -1,4 +1,4 @@
-"""The level of the fit. The mean of symmetric noise is also its centre, which a kernel finds more precisely."""
+"""The level of the fit: the mean of symmetric noise is its centre, which a kernel finds more precisely."""
 
 import numpy as np
 from scipy.special import expit

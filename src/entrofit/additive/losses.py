@@ -72,7 +72,7 @@ class EntropyLoss:
         self.y, self.weights, self.spread, self.kernel = y, weights, spread, kernel
         self.rows = weights.sum()
         self.variance = weights @ errors**2 / self.rows
-        moments = error_entropy(errors, kernel, weights).moments(np.count_nonzero(weights))
+        moments = error_entropy(errors, kernel, weights).moments(int(np.count_nonzero(weights)))
         self.scale = moments.curvature / moments.square
         self.precision = weights * (self.scale * moments.curvature) / spread**2
 

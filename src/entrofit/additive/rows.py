@@ -38,7 +38,7 @@ class Rows:
             keys = np.zeros(len(y), np.uint64)
             for column in values.T:
                 keys = _mixed(keys, column)
-            patterns = 1 + np.count_nonzero(np.diff(np.sort(keys[used])))
+            patterns = 1 + int(np.count_nonzero(np.diff(np.sort(keys[used]))))
             if patterns < len(used):
                 _, first, merged = np.unique(_mixed(keys, y)[used], return_index=True, return_inverse=True)
         mass, observations = np.bincount(merged, given), 0.0

@@ -104,7 +104,7 @@ class _Line:
     def search(self, data_nats: float, scores: Floats) -> tuple[float, float, Floats]:
         """The step length, 0 if none helps, with the data's nats and scores there."""
         descent = scores @ self.change - self.slope
-        length = descent / ((self.loss.precision * self.change) @ self.change + self.curvature)
+        length = float(descent / ((self.loss.precision * self.change) @ self.change + self.curvature))
         best, least = (0.0, data_nats, scores), data_nats
         for _ in range(6):
             nats, moved_scores = self.loss.at(self.fitted + length * self.change)
@@ -114,7 +114,7 @@ class _Line:
                 best, least = (length, nats, moved_scores), total
                 if abs(left) < 0.25:
                     break
-                length /= np.clip(1 - left, 0.25, 4)
+                length /= float(np.clip(1 - left, 0.25, 4))
             elif best[0]:
                 break
             else:

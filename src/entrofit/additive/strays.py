@@ -110,7 +110,7 @@ def in_regions(axes: list[Axis], signs: Floats, weights: Floats, max_pairs: int)
     if not max_pairs or len(axes) < 2 or flagged < max(GROUP_ROWS, LEAST_REGION_SHARE * len(signs)):
         return np.zeros(len(signs), bool)
     level = float(np.average(signs, weights=weights))
-    state, precision = Backfit(axes, level, len(signs)), weights / max(np.var(signs), 1 / len(signs))
+    state, precision = Backfit(axes, level, len(signs)), weights / max(float(np.var(signs)), 1 / len(signs))
     for _ in range(3):
         state.improve(SquaredLoss(signs, precision), max_pairs)
         if not state.terms:

@@ -67,12 +67,12 @@ class Margin:
     def direction(self, values: Floats) -> Floats:
         """One shape as a prior: centred, and with a mean square of 1."""
         centred = (values - self.shares @ values) * (self.shares > 0)
-        return centred[:, None] / max(np.sqrt(self.shares @ centred**2), 1e-300)
+        return centred[:, None] / max(float(self.shares @ centred**2) ** 0.5, 1e-300)
 
     @cached_property
     def menu(self) -> list[Factor]:
         """Square roots of the priors' covariances. None stands for independent levels."""
-        size = np.count_nonzero(self.shares)
+        size = int(np.count_nonzero(self.shares))
         if self.axis.categorical or size < 3 or not self.axis.coordinates:
             return [None if size > DENSE_LEVELS else self._root(np.eye(len(self.shares)), size - 1)]
         x, evened = (self.axis.coordinates[which][self.knots] for which in (0, -1))

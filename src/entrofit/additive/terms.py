@@ -23,7 +23,8 @@ class FittedTerm:
         "linear", "smooth", "jumps", "kinks", a mix such as "smooth with jumps", "each value", "levels",
         "missing" or "pair".
     bits_saved : float
-        How much longer the description would be without this term, the others held fixed.
+        How much longer the description would be without this term, the others held fixed and the
+        noise learnt anew.
     bits : float
         The term's own length, its name included.
     degrees_of_freedom : float

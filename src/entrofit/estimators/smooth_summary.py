@@ -87,8 +87,8 @@ class SmoothModel:
             found.append(f"The effect of {self._listed(fit.constant)} cannot be estimated: each is constant.")
         if fit.collinear:
             found.append(
-                f"The straight-line effect of {self._listed(fit.collinear)} cannot be estimated apart from the "
-                "others: each is collinear with earlier columns."
+                f"The straight-line effect of {self._listed(fit.collinear)} cannot be estimated apart "
+                "from the others: each is collinear with earlier columns."
             )
         return found
 
@@ -97,8 +97,8 @@ class SmoothModel:
         findings = [] if fit.converged else [unconverged_finding(fit.rounds)]
         findings += self._kept()
         findings.append(
-            f"The description takes {fit.model_bits:,.0f} bits for the model and {fit.data_bits:,.0f} for the "
-            f"data, with {self.target} stated to the nearest {fit.resolution:.3g}."
+            f"The description takes {fit.model_bits:,.0f} bits for the model and {fit.data_bits:,.0f} for "
+            f"the data, with {self.target} stated to the nearest {fit.resolution:.3g}."
         )
         findings += fit.noise.findings(fit.kernel, self._spread_follows(), fit.rows, self.target)
         gaps = [
@@ -109,7 +109,7 @@ class SmoothModel:
                 f"Rows with a missing number stay in the fit, and in a kept term they have their own effect. "
                 f"Missing values: {', '.join(gaps)}."
             )
-        columns = {
+        columns: dict[str, list[Any]] = {
             "term": [term.name for term in fit.terms],
             "kind": [term.kind for term in fit.terms],
             "bits_saved": [term.bits_saved for term in fit.terms],
