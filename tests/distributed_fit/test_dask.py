@@ -71,7 +71,9 @@ def test_a_worker_killed_mid_fit_changes_nothing(cluster, dirty, monkeypatch):
     monkeypatch.setattr(PartitionedRows, "gather", killing_gather)
     with dask.config.set(scheduler=cluster):
         remote = entrofit.dask.fit(da.from_array(X, (5000, 4)), da.from_array(y, 5000))
-    assert len(passes) > 4
+    # A cluster that is closed while it replaces a worker can hang.
+    cluster.wait_for_workers(2, timeout=60)
+    assert victim not in cluster.run(os.getpid).values()
     assert_same_fit(remote, MEERegressor().fit(X, y))
 
 

@@ -2,6 +2,7 @@
 
 from entrofit.entropy.cells import Cells
 from entrofit.entropy.error_entropy import (
+    GAUSSIAN_ENTROPY,
     LEAST_SQUARES,
     Entropy,
     ErrorEntropy,
@@ -14,6 +15,7 @@ from entrofit.entropy.error_entropy import (
 from entrofit.entropy.measures import check_bandwidth, information_potential, renyi_entropy
 
 __all__ = [
+    "GAUSSIAN_ENTROPY",
     "LEAST_SQUARES",
     "Cells",
     "Entropy",

@@ -19,6 +19,8 @@ from entrofit.runtime import Floats, Ints, kernel_input
 # Good to about 1e-7 for order 2 and 1e-5 for order 1, far below any sampling error.
 CELLS_PER_SD = 2.0
 REACH_IN_SDS = 6.0
+# Of a standard Gaussian, by order.
+GAUSSIAN_ENTROPY = {1: math.log(2 * math.pi * math.e) / 2, 2: math.log(4 * math.pi) / 2}
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class GaussianEntropy:
 
     @property
     def value(self) -> float:
-        return math.log(2 * math.pi * math.e * self.variance) / 2
+        return GAUSSIAN_ENTROPY[1] + math.log(self.variance) / 2
 
     def score(self, errors: Floats) -> tuple[Floats, Floats]:
         return (errors - self.mean) / self.variance, np.full(len(errors), 1 / self.variance)

@@ -8,12 +8,19 @@ import math
 from functools import partial
 from typing import NamedTuple
 
-from entrofit.entropy import Cells, Entropy, ErrorEntropy, GaussianEntropy, GridDensity, Kernel
+from entrofit.entropy import (
+    GAUSSIAN_ENTROPY,
+    Cells,
+    Entropy,
+    ErrorEntropy,
+    GaussianEntropy,
+    GridDensity,
+    Kernel,
+)
 from entrofit.linear.geometry import Geometry, Line
 from entrofit.linear.rows import Block, Rows
 from entrofit.runtime import Floats
 
-GAUSSIAN_ENTROPY = {1: math.log(2 * math.pi * math.e) / 2, 2: math.log(4 * math.pi) / 2}
 MOST_HALVINGS = 20
 # A fit with no noise has no standard error, so its steps are measured against the bandwidth.
 EXACT_FIT = 1e-6

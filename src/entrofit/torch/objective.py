@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entrofit.entropy import Kernel, error_entropy
-from entrofit.linear.solver import GAUSSIAN_ENTROPY
+from entrofit.entropy import GAUSSIAN_ENTROPY, Kernel, error_entropy
 from entrofit.runtime import Floats
 
 # A kernel has no hold on an error far from the others, yet it may be something still to be learnt.
