@@ -1,6 +1,6 @@
 """Train one small network with MSE, Huber and MEE losses, under several kinds of noise.
 
-Prints each network's mean squared distance from the true function. Needs `pip install "entrofit[torch]"`.
+Prints each network's mean squared distance from the true function. Needs the `torch` extra.
 """
 
 from collections.abc import Callable, Iterable, Iterator

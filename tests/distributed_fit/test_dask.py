@@ -50,7 +50,7 @@ def assert_same_fit(remote, local):
 def test_a_cluster_gives_the_local_fit(cluster, dirty, sort):
     order = dirty[1].argsort() if sort else slice(None)
     X, y = dirty[0][order], dirty[1][order]
-    with dask.config.set(scheduler=cluster):
+    with cluster.as_current(), dask.config.set(scheduler="distributed"):
         remote = entrofit.dask.fit(da.from_array(X, (5000, 2)), da.from_array(y, 7000))
     local = MEERegressor().fit(X, y)
     assert_same_fit(remote, local)
@@ -69,7 +69,7 @@ def test_a_worker_killed_mid_fit_changes_nothing(cluster, dirty, monkeypatch):
         return gather(*arguments)
 
     monkeypatch.setattr(PartitionedRows, "gather", killing_gather)
-    with dask.config.set(scheduler=cluster):
+    with cluster.as_current(), dask.config.set(scheduler="distributed"):
         remote = entrofit.dask.fit(da.from_array(X, (5000, 4)), da.from_array(y, 5000))
     # A cluster that is closed while it replaces a worker can hang.
     cluster.wait_for_workers(2, timeout=60)

@@ -1,4 +1,4 @@
-"""Minimum error entropy as a PyTorch loss. Needs the `torch` extra: pip install "entrofit[torch]"."""
+"""Minimum error entropy as a PyTorch loss. Needs the `torch` extra."""
 
 from entrofit.torch.loss import MEELoss
 
