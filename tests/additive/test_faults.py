@@ -215,9 +215,10 @@ def test_a_wave_ignores_gross_outliers(rng):
     assert_array_equal(np.flatnonzero(model.outliers_), np.arange(25))
 
 
-def test_pure_noise_keeps_no_term(rng):
+@pytest.mark.parametrize("rows", [40, 300])
+def test_pure_noise_keeps_no_term(rng, rows):
     laws = (rng.normal, rng.exponential, rng.uniform, lambda size: rng.standard_t(2, size))
-    kept = [bool(fit(rng.random((300, 5)), law(size=300)).terms_) for law in laws for _ in range(25)]
+    kept = [bool(fit(rng.random((rows, 5)), law(size=rows)).terms_) for law in laws for _ in range(25)]
     assert np.mean(kept) <= 0.05
 
 

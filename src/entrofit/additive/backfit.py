@@ -31,6 +31,8 @@ PAIR_MISSES = 3
 STRONG_NATS = 10.0
 # The screen is coarse, so a pair is tried even if it falls this many nats short there.
 SCREEN_SLACK = 4.0
+# Saying that the model is not empty. This keeps terms out of pure noise.
+ANY_TERM_NATS = 1.3
 OVERLAP_ROWS = 4000
 
 Key = tuple[int, ...]
@@ -95,9 +97,11 @@ class Backfit:
                     self.terms[key] = replace(term, values=values)
 
     def model_nats(self) -> float:
+        return self._names_nats() + sum(term.nats for term in self.terms.values())
+
+    def _names_nats(self) -> float:
         keys = list(self.terms)
-        names = sum(self._naming_nats(key, keys[:index]) for index, key in enumerate(keys))
-        return names + sum(term.nats for term in self.terms.values())
+        return sum(self._naming_nats(key, keys[:index]) for index, key in enumerate(keys))
 
     def naming_nats(self, key: Key) -> float:
         """What it costs to name this term, given all the others."""
@@ -117,10 +121,10 @@ class Backfit:
         """A pair is named among the pairs of kept features if it is one of them, else among all."""
         others = [self.terms[other].smoother.saved for other in named if len(other) == len(key)]
         if len(key) == 1:
-            return name_nats(others, len(self.axes))
+            return name_nats(others, len(self.axes)) + ANY_TERM_NATS * (not named)
         kept = sum(len(other) == 1 for other in self.terms)
         among = kept if all((index,) in self.terms for index in key) else len(self.axes)
-        return 1 + name_nats(others, among * (among - 1) // 2)
+        return 1 + name_nats(others, among * (among - 1) // 2) + ANY_TERM_NATS * (not named)
 
     def _choose_all(self, precision: Floats, scores: Floats) -> None:
         """Kept terms first. New ones go by promise, so that of two correlated features the better enters."""
@@ -137,6 +141,10 @@ class Backfit:
         for index in sorted(absent, key=lambda index: -promises[index]):
             if promises[index] >= WORTH_A_SEARCH:
                 self._choose((index,), precision, scores)
+        # Faint terms make each other's names cheap, so together they must also beat the empty model.
+        if sum(term.smoother.saved for term in self.terms.values()) < self._names_nats():
+            for key in list(self.terms):
+                self._remove(key)
 
     def _still_good(self, term: Term, precision: Floats, scores: Floats) -> bool:
         """A strong term keeps its form while its weights and its data stay much as they were."""
@@ -220,7 +228,10 @@ class Backfit:
             rows,
             loss.precision,
             scores,
-            lambda count: name_nats([*others, *[0.0] * count], len(self.axes)),
+            lambda count: (
+                name_nats([*others, *[0.0] * count], len(self.axes))
+                + ANY_TERM_NATS * (not self.terms and not count)
+            ),
         )
         for index in (absent[at] for at in chosen):
             cells = self.axes[index].cells

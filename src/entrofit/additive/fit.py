@@ -52,29 +52,31 @@ def fit_additive(
     rows = Rows.of(values, y, weights)
     center, unit = _center_and_unit(y[rows.index], rows.weights)
 
-    def rounds_of(chosen: Ints, more_nodes: dict[int, list[float]]) -> Rounds:
+    def started(
+        chosen: Ints, more_nodes: dict[int, list[float]], columns: int, look_far: bool
+    ) -> tuple[Rounds, Bools]:
+        """The first rounds on these rows and the first `columns`, and the far rows found wrong."""
         index, mass = rows.index[chosen], rows.weights[chosen]
         target = np.clip((y[index] - center) / unit, -LARGEST, LARGEST)
-        return Rounds(_axes(values, index, levels, mass, more_nodes), target, mass, max_pairs)
+        rounds = Rounds(_axes(values, index, levels[:columns], mass, more_nodes), target, mass, max_pairs)
+        if entropy:
+            return rounds, robust_start(rounds, look_far)
+        least_squares(rounds, max_rounds)
+        return rounds, np.zeros(len(index), bool)
 
     inside = np.arange(len(rows.index))
-    rounds = rounds_of(inside, {})
+    rounds, wrong = started(inside, {}, len(levels), look_far=True)
     varying = [axis.column for axis in rounds.axes]
-    wrong = np.zeros(len(inside), bool)
-    if entropy:
-        wrong = robust_start(rounds)
-    else:
-        least_squares(rounds, max_rounds)
     if (more_nodes := rounds.nodes_for_jumps(lambda column: values[rows.index, column])) or wrong.any():
         # Bin again, finely at the jumps, and so that wrong rows take no share of the features' ranges.
         inside = np.flatnonzero(~wrong)
-        rounds = rounds_of(inside, more_nodes)
-        if entropy:
-            robust_start(rounds, look_far=not wrong.any())
-        else:
-            least_squares(rounds, max_rounds)
+        rounds, _ = started(inside, more_nodes, len(levels), look_far=not wrong.any())
     if entropy:
         learn_noise(rounds, max_rounds)
+    if rounds.fits_only_chance():
+        rounds, _ = started(inside, {}, columns=0, look_far=False)
+        if entropy:
+            learn_noise(rounds, max_rounds)
 
     level, terms = tabulate(
         rounds.state, names, rounds.weights, rounds.loss.precision, rounds.excess_variance(), unit

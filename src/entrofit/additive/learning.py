@@ -14,6 +14,7 @@ from entrofit.runtime import Bools, Floats, Ints
 NOISE_ROUNDS = 5
 REACH_ROUNDS = 6
 SHARPER = 1.05
+NOISY_QUANTILE = 0.9
 # Between these numbers of terms, the share of the mean spread added to each row's goes between these.
 DOUBTED_TERMS, EVENNESS = (2, 6), (0.3, 0.9)
 
@@ -96,7 +97,8 @@ def _working_spread(fit: Rounds) -> Floats:
     true /= math.sqrt(np.average(true**2, weights=fit.weights))
     doubt = float(np.interp(len(fit.state.terms), DOUBTED_TERMS, (0, 1)))
     spread = np.hypot(true, np.interp(doubt, (0, 1), EVENNESS))
-    fit.caution = float(np.average((true / spread) ** 2, weights=fit.weights)) ** (1 - doubt)
+    excess = (true / spread)[fit.kept_sample()] ** 2
+    fit.caution = min(float(excess.mean() / np.quantile(excess, NOISY_QUANTILE)), 1.0) ** (1 - doubt)
     return spread
 
 

@@ -18,6 +18,9 @@ from entrofit.runtime import Floats, Ints
 # y is in units of its own scale. Noise below this is rounding error.
 RESOLUTION = 1e-6
 NOISE_ROWS = 16_000
+FEW_ROWS = 150
+SECOND_TEST_SLACK = 2.0
+CLEARLY_EXPLAINED = 50.0
 # Rounds before each distinct value of a number may get its own effect.
 SHAPE_ROUNDS = 2
 FREEDOM_PER_SEARCH = 1.5
@@ -126,6 +129,26 @@ class Rounds:
         # The spread is level beyond its knots, where only the rows themselves show how large it gets.
         scores = self.loss.at(self.state.fitted)[1] / (1 - self.leverage)
         return (modelled + scores**2 / np.where(precision > 0, precision, 1)) / 2
+
+    def fits_only_chance(self) -> bool:
+        """In a small table, terms fitted to noise shrink its estimate and so seem to pay.
+
+        There they must also beat a constant in a Gaussian code, of the residuals as they are or clipped.
+        """
+        kept, rows = self.weights > 0, self.weights.sum()
+        if rows > FEW_ROWS or not self.state.terms:
+            return False
+        y, weights, freedom = self.y[kept], self.weights[kept], self.state.degrees_of_freedom()
+        residuals, ranked = y - self.state.fitted[kept], Ranked.of(y, weights)
+        for limit in (np.inf, 3 * ranked.scale) if ranked.scale > 0 else (np.inf,):
+            before, after = (
+                np.cov(errors.clip(-limit, limit), aweights=weights, bias=True) + RESOLUTION**2
+                for errors in (y - ranked.median, residuals)
+            )
+            saved = max(rows - freedom, 1) / 2 * math.log(before / after) - self.state.model_nats()
+            if saved > -SECOND_TEST_SLACK or before > CLEARLY_EXPLAINED * after:
+                return False
+        return True
 
     def search_optimism(self) -> float:
         """How much larger new errors are than the residuals, since terms and spread were searched for."""
