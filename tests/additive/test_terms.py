@@ -31,7 +31,7 @@ def test_each_feature_gets_its_kind(rng):
     assert error(model, X, truth) < 0.002
     savings = [term.bits_saved for term in model.terms_]
     assert savings == sorted(savings, reverse=True)
-    assert model.description_length_.model == pytest.approx(sum(term.bits for term in model.terms_), abs=5)
+    assert model.description_length_.model == pytest.approx(sum(term.bits for term in model.terms_))
 
 
 @pytest.mark.parametrize("law", ["exponential", "two modes", "cauchy"])

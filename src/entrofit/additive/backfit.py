@@ -97,11 +97,12 @@ class Backfit:
                     self.terms[key] = replace(term, values=values)
 
     def model_nats(self) -> float:
-        return self._names_nats() + sum(term.nats for term in self.terms.values())
+        return sum(self.names_nats().values()) + sum(term.nats for term in self.terms.values())
 
-    def _names_nats(self) -> float:
+    def names_nats(self) -> dict[Key, float]:
+        """What it costs to name each term, given the earlier ones."""
         keys = list(self.terms)
-        return sum(self._naming_nats(key, keys[:index]) for index, key in enumerate(keys))
+        return {key: self._naming_nats(key, keys[:index]) for index, key in enumerate(keys)}
 
     def naming_nats(self, key: Key) -> float:
         """What it costs to name this term, given all the others."""
@@ -142,7 +143,7 @@ class Backfit:
             if promises[index] >= WORTH_A_SEARCH:
                 self._choose((index,), precision, scores)
         # Faint terms make each other's names cheap, so together they must also beat the empty model.
-        if sum(term.smoother.saved for term in self.terms.values()) < self._names_nats():
+        if sum(term.smoother.saved for term in self.terms.values()) < sum(self.names_nats().values()):
             for key in list(self.terms):
                 self._remove(key)
 

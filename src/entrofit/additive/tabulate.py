@@ -29,7 +29,7 @@ def tabulate(
 
     `excess` is each row's noise variance over the one that `precision` assumes.
     """
-    level, terms = state.level, []
+    level, terms, names_nats = state.level, [], state.names_nats()
     overlaps = state.overlaps(precision) if state.terms else ()
     for (key, term), overlap in zip(state.terms.items(), overlaps, strict=True):
         axes, smoother, mass = [state.axes[index] for index in key], term.smoother, term.cells.sums(weights)
@@ -52,7 +52,7 @@ def tabulate(
                 name=":".join(names[axis.column] for axis in axes),
                 kind=smoother.kind,
                 bits_saved=_with_noise_relearnt(smoother.saved - naming, weights.sum()) * BITS_PER_NAT,
-                bits=float(term.nats + naming) * BITS_PER_NAT,
+                bits=float(term.nats + names_nats[key]) * BITS_PER_NAT,
                 degrees_of_freedom=term.degrees_of_freedom,
                 columns=tuple(axis.column for axis in axes),
                 categorical=tuple(axis.categorical for axis in axes),
