@@ -17,8 +17,8 @@ from entrofit.dask.partitions import PartitionedRows
 
 from .samples import linear_table
 
-FILES, ROWS, COLUMNS = 220, 100_000, 20
-WORKERS, BYTES_PER_WORKER = 2, 600_000_000
+FILES, ROWS, COLUMNS = 360, 100_000, 20
+WORKERS, BYTES_PER_WORKER = 2, 1_000_000_000
 
 
 def write_files(folder: Path) -> int:

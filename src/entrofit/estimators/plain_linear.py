@@ -158,14 +158,6 @@ class PlainLinearRegressor(RowResults):
         return np.array(design.term_names(fitted_model(self).schema), dtype=object)
 
     @property
-    def bandwidth_(self) -> float:
-        return self._fit.kernel.bandwidth
-
-    @property
-    def order_(self) -> int:
-        return self._fit.kernel.order
-
-    @property
     def least_squares_coef_(self) -> Floats:
         return self._fit.least_squares[1:]
 

@@ -126,13 +126,5 @@ class MinimumComplexityRegressor(RobustRegressor):
         return DescriptionLength(self._fit.model_bits, self._fit.data_bits)
 
     @property
-    def bandwidth_(self) -> float:
-        return self._fit.kernel.bandwidth
-
-    @property
-    def order_(self) -> int:
-        return self._fit.kernel.order
-
-    @property
     def n_iter_(self) -> int:
         return self._fit.rounds

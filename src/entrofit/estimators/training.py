@@ -45,10 +45,18 @@ class TrainingRows:
 
 
 class RowResults:
-    """Subclasses set `model_`, which has a `backend`, and `training_`."""
+    """Subclasses set `model_`, which has a `backend` and a `fit` with a kernel, and `training_`."""
 
     model_: Any
     training_: TrainingRows
+
+    @property
+    def bandwidth_(self) -> float:
+        return fitted_model(self).fit.kernel.bandwidth
+
+    @property
+    def order_(self) -> int:
+        return fitted_model(self).fit.kernel.order
 
     @property
     def outliers_(self) -> Bools:

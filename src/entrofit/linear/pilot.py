@@ -15,6 +15,7 @@ from entrofit.runtime import Floats, compiled, kernel_input
 
 WHOLE_UP_TO = 4096
 FEWEST_ROWS, MOST_ROWS = 2048, 32768
+MOST_CELLS = 300_000
 ROWS_PER_COLUMN = 20
 # An indicator of a rare level gets about this many rows, however small its share.
 RARE_LEVEL_ROWS = 24
@@ -37,7 +38,8 @@ def draw_pilot(rows: Rows, survey: Survey) -> Pilot:
     span = survey.high - survey.low
     irrational = 1 + np.sqrt(np.arange(len(span)) + np.pi) * 7 % 1
     turns = np.divide(KEY_TURNS * irrational, span, out=np.zeros(len(span)), where=span > 1e-200)
-    size = max(min(max(survey.rows // 5, FEWEST_ROWS), MOST_ROWS), ROWS_PER_COLUMN * len(span))
+    most = min(MOST_ROWS, MOST_CELLS // len(span))
+    size = max(min(survey.rows // 5, most), FEWEST_ROWS, ROWS_PER_COLUMN * len(span))
     fraction = 1.0 if survey.rows <= max(WHOLE_UP_TO, size) else size / survey.rows
     rare = RARE_LEVEL_ROWS / np.maximum(survey.rows - survey.rows_at_low[:-1], 1) * (span[:-1] > 0)
     pick = partial(_pick, low=survey.low, turns=turns, rare=rare)

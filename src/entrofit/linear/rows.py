@@ -46,15 +46,24 @@ class Rows(Protocol):
         """The same rows with `function` applied to each block."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class LocalRows:
+    """A `pending` change is made during the next pass, so that each block is fetched from memory once."""
+
     blocks: list[Block]
+    pending: Callable[[Block], Block] | None = None
 
     def gather(self, function: Callable[[Block], Result], merge: Merge[Result] = sum) -> Result:
-        return merge(map_in_threads(function, self.blocks))
+        if (change := self.pending) is None:
+            return merge(map_in_threads(function, self.blocks))
+        done = map_in_threads(lambda block: (changed := change(block), function(changed)), self.blocks)
+        self.blocks, self.pending = [block for block, _ in done], None
+        return merge([result for _, result in done])
 
     def transformed(self, function: Callable[[Block], Block]) -> "LocalRows":
-        return LocalRows(map_in_threads(function, self.blocks))
+        if self.pending:
+            self.gather(len)
+        return LocalRows(self.blocks, function)
 
 
 def split_into_blocks(X: NDArray[Any], y: Floats, weights: Floats | None, first_row: int = 0) -> list[Block]:

@@ -92,7 +92,8 @@ def learn_screen(pilot: Pilot, ties: Ties, ridge: float) -> Screen | None:
         )
         screen = Screen(geometry, rule, cluster, bends, ties, typical_weight)
         previous, kept = kept, ~screen.flags(block)
-        if kept.all() or (kept != previous).sum() <= (rows // 500 if attempt else 0):
+        # Another round can only free flagged rows, or flag some that this one's line was fitted to.
+        if min((~kept).sum(), (kept != previous).sum()) <= rows // 500:
             break
     return screen if kept.sum() > rows / 2 else None
 

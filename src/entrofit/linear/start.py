@@ -132,14 +132,17 @@ class _Bisquare(NamedTuple):
         return _Trial(coef, scale, weights)
 
     def cost(self, trial: _Trial) -> float:
-        columns = self.table[:, :-1]
-        moments = (columns.T * (trial.weights / trial.weights.sum())) @ columns
+        moments = self._products(trial.weights / trial.weights.sum())[:-1, :-1]
         # The added variance keeps a start from gaining by losing a level.
         moments.flat[len(moments) + 1 :: len(moments) + 1] += 0.25
         return math.log(trial.scale) + VOLUME_COST * np.linalg.slogdet(moments)[1] / 2
 
+    def _products(self, weights: Floats) -> Floats:
+        scaled = self.table * np.sqrt(weights)[:, None]
+        return scaled.T @ scaled
+
     def _solve(self, weights: Floats, previous: Floats) -> Floats:
-        products = (self.table.T * weights) @ self.table
+        products = self._products(weights)
         gram = products[:-1, :-1]
         gradient = products[-1, :-1] - gram @ previous - self.penalty * previous
         # A column that these rows cannot tell from the others stays where it was.

@@ -24,7 +24,10 @@ from entrofit.runtime import Floats
 
 # In standard errors, over all slopes together.
 ROUGH_TOLERANCE, DEFAULT_TOLERANCE, EXACT_TOLERANCE = 0.5, 0.1, 0.001
+TOLERANCE_PER_SLOPE = 0.07
 CHOICE_ROUNDS = 6
+# Residuals that move by less than this share of the bandwidth look the same to the kernel.
+UNSEEN_MOVE = 0.15
 # A kernel is given up when its shift from least squares is this unlikely. Weaker evidence is enough
 # where the spread hints that the noise depends on X, and weaker still once that is beyond doubt.
 SHIFT_LEVEL, HINTED_SHIFT_LEVEL, DEPENDENT_SHIFT_LEVEL = 0.001, 0.007, 0.05
@@ -74,7 +77,9 @@ class Tuner:
         hinted = spread.p_value < HINT_LEVEL
         level = DEPENDENT_SHIFT_LEVEL if dependent else HINTED_SHIFT_LEVEL if hinted else SHIFT_LEVEL
         while True:
-            solution = self._on_all_rows(trial, DEFAULT_TOLERANCE)
+            solution = self._on_all_rows(
+                trial, max(DEFAULT_TOLERANCE, TOLERANCE_PER_SLOPE * math.sqrt(plain.rank))
+            )
             inference = self._infer(solution, dependent or self.pilot.distinct < FEW_ROWS)
             if solution.kernel.is_least_squares or inference.p_value > level:
                 return Outcome(
@@ -127,8 +132,8 @@ class Tuner:
                 and 0.8 < kernel.bandwidth / previous.bandwidth < 1.25
             ):
                 break
-            solution = self.pilot.solve(kernel, solution.line, ROUGH_TOLERANCE)
-            if kernel.is_least_squares:
+            before, solution = solution.line, self.pilot.solve(kernel, solution.line, ROUGH_TOLERANCE)
+            if self._mean_square_gap(before, solution.line) < (UNSEEN_MOVE * kernel.bandwidth) ** 2:
                 break
         return solution
 
@@ -143,11 +148,14 @@ class Tuner:
 
     def _on_all_rows(self, trial: Solution, tolerance: float) -> Solution:
         plain, pilot = self.full.geometry, self.pilot.geometry
-        shift = trial.line.coef - plain.line.coef
         # Least squares on all rows is the better start, unless it lies beyond the pilot's own error.
         error = self.scale(trial.line) ** 2 * pilot.rank / self.pilot.distinct
-        far = shift @ pilot.gram @ shift / pilot.weight > 8 * error
+        far = self._mean_square_gap(trial.line, plain.line) > 8 * error
         return self.full.solve(trial.kernel, trial.line if self.is_whole or far else plain.line, tolerance)
+
+    def _mean_square_gap(self, first: Line, second: Line) -> float:
+        shift, geometry = first.coef - second.coef, self.pilot.geometry
+        return float(shift @ geometry.gram @ shift) / geometry.weight
 
     def _infer(self, solution: Solution, local_curvature: bool) -> Inference:
         # Copies of a row are no new evidence of dependence, unless ties in y show that they arise by chance.

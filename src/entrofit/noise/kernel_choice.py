@@ -58,7 +58,7 @@ def choose_kernel(
     if bottom > top:
         return LEAST_SQUARES
     if near is None:
-        for rung in range(top, bottom - 1, -2):
+        for rung in range(max(top - 2, bottom), bottom - 1, -2):
             if ladder.variance(rung) > 2 * ladder.variance(ladder.best) and rung < -2:
                 break
     else:
