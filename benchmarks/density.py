@@ -76,6 +76,12 @@ def comparisons(size: str) -> Iterator[Comparison]:
     yield Comparison(job, fit, "khisto", their_histogram)
     if size == "small":
         yield Comparison(job, fit, "GaussianMixture by BIC", partial(mixture_by_bic, x))
+    column = x[:, None]
+    fitted, mixture = entrofit.MinimumComplexityDensity().fit(x), GaussianMixture(4, random_state=0)
+    mixture.fit(column[:10_000])
+    for name, argument in (("score_samples", column), ("sample", rows)):
+        call, theirs = (partial(getattr(model, name), argument) for model in (fitted, mixture))
+        yield Comparison(f"{name}, {rows:,} rows", call, "GaussianMixture", theirs)
 
 
 def hellinger_error(density: Density, shape: Shape) -> float:

@@ -1,8 +1,10 @@
 """MinimumComplexityRegressor beside scikit-learn's boosted trees and penalised splines."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
@@ -48,6 +50,32 @@ def comparisons(size: str) -> Iterator[Comparison]:
             lambda X=X, y=y: HistGradientBoostingRegressor(loss="absolute_error", random_state=0).fit(X, y),
             measure_memory=rows >= 1_000_000,
         )
+    yield from uses(*sample("Three curves", "Student t, 2 df", 2_000 if size == "small" else 1_000_000, 10))
+
+
+def uses(X, y) -> Iterator[Comparison]:
+    few, rows, name = slice(50_000), f"{len(X):,} rows", "HistGradientBoostingRegressor"
+    frame = pd.DataFrame(X).add_prefix("x").assign(group=[f"g{row % 200}" for row in range(len(X))])
+    frame["group"] = frame["group"].astype("category")
+    weights, trees = np.linspace(0.5, 2, len(X)), partial(HistGradientBoostingRegressor, random_state=0)
+    yield Comparison(
+        f"Additive fit, {len(y[few]):,} x 10, pandas, 200 levels, weights, rounded y",
+        partial(MinimumComplexityRegressor().fit, frame[few], y[few].round(), weights[few]),
+        f"{name}, absolute error",
+        partial(trees(loss="absolute_error").fit, frame[few], y[few].round(), weights[few]),
+    )
+    ours = MinimumComplexityRegressor().fit(X[few], y[few])
+    low, middle, high = (trees(loss="quantile", quantile=q).fit(X[few], y[few]) for q in (0.05, 0.5, 0.95))
+    for count, part in ((rows, X), ("1 row", X[:1]))[: 2 if len(X) < 50_000 else 1]:
+        yield Comparison(
+            f"predict, {count}", partial(ours.predict, part), name, partial(middle.predict, part)
+        )
+    yield Comparison(
+        f"predict_interval, {rows}",
+        partial(ours.predict_interval, X),
+        f"{name}, two quantiles",
+        lambda: (low.predict(X), high.predict(X)),
+    )
 
 
 def accuracy() -> Iterator[str]:

@@ -36,12 +36,14 @@ def density(
         raise click.UsageError("--lower must be less than --upper.")
     check_outputs([save, report], [data])
     from entrofit.cli.bars import text_histogram
+    from entrofit.cli.preloading import preload
     from entrofit.cli.reading import grid_of, understood
     from entrofit.cli.results import Result, print_json, print_text, write_files
     from entrofit.cli.terminal import say, working
     from entrofit.tables import ReadOptions, rows_named, single_column
 
     options = ReadOptions(**reading)
+    estimator_class = preload(lambda: entrofit.MinimumComplexityDensity)
     with working("Reading the table"):
         dataset = single_column(grid_of(data, options, [column] if column else []), options, column, weights)
     say(understood(dataset))
@@ -50,7 +52,7 @@ def density(
         where = rows_named(dataset.rows.filter(outside))
         raise ValueError(f"Column {values.name!r} is outside the stated bounds in {where}.")
     with working(f"Fitting {len(values):,} values") as warnings:
-        estimator = entrofit.MinimumComplexityDensity(bounds=(lower, upper))
+        estimator = estimator_class.result()(bounds=(lower, upper))
         estimator.fit(values, sample_weight=dataset.weights)
     result = Result(estimator, dataset, estimator.summary(), warnings)
     write_files(result, data, save, report)

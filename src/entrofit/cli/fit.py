@@ -66,12 +66,14 @@ def fit(
     """
     parameters = _take_parameters(model, others)
     check_outputs([save, report], [data])
+    from entrofit.cli.preloading import preload
     from entrofit.cli.reading import grid_of, understood
     from entrofit.cli.results import Result, print_json, print_text, write_files
     from entrofit.cli.terminal import say, working
     from entrofit.tables import ReadOptions, fitting_data
 
     options, linear = ReadOptions(**others), model == "linear"
+    estimator_class = preload(lambda: _estimator_class(model, bool(save)))
     with working("Reading the table"):
         dataset = fitting_data(
             grid_of(data, options, [target]), options, target, features or None, exclude, weights, linear
@@ -80,7 +82,7 @@ def fit(
     if not dataset.features.width:
         raise ValueError("No column is left to use as a feature. Name some with --features.")
     with working(f"Fitting {len(dataset.rows):,} rows") as warnings:
-        estimator = _estimator_class(model, bool(save))(**parameters)
+        estimator = estimator_class.result()(**parameters)
         estimator.fit(dataset.features, dataset.target, dataset.weights)
     estimator.training_ = replace(estimator.training_, labels=dataset.rows.to_numpy())
     summary = estimator.summary(level) if linear else estimator.summary()
