@@ -65,6 +65,9 @@ def find_outlier_rule(
     centred = residuals - center
     # A cut-off group must not explain itself away as a region of wide noise.
     bulk = (centred >= low) & (centred <= high)
+    if not bulk.any():
+        # Two heavy rows hold the middle between them, and each has made the other look cut off.
+        return OutlierRule(center, Spread(max(ranked.scale, floor)), -math.inf, math.inf)
     if ignored is not None and (bulk & ~ignored).any():
         bulk &= ~ignored
     shown = features if bulk.all() else features[bulk]
