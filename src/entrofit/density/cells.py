@@ -55,11 +55,6 @@ class Cells:
         """The edges and the bounds beyond them, for laws that also put mass outside the sample."""
         return np.concatenate([self.bounds[:1], self.edges, self.bounds[1:]])
 
-    @cached_property
-    def is_jump(self) -> Bools:
-        """For each inner edge of the histogram, whether its height changes severalfold there."""
-        return _is_jump(self.edges[self.bins], np.append(0, np.cumsum(self.counts))[self.bins])
-
     def quantile(self, level: float | Floats) -> Floats:
         return np.asarray(np.interp(level, np.append(0, np.cumsum(self.counts)) / self.total, self.edges))
 
