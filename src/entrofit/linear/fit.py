@@ -45,7 +45,7 @@ def fit_linear(rows: Rows, options: Options) -> tuple[LinearFit, SetAside]:
         survey.counts,
     )
     if options.bandwidth == "auto":
-        outcome = tuner.automatic()
+        outcome = tuner.automatic(guess if screen else pilot_geometry.line)
     elif isinstance(options.bandwidth, str):
         factor, power = SCHEDULES[options.bandwidth]
         outcome = tuner.fixed(factor * tuner.scale(guess) * size**power, guess, choose=False)

@@ -17,6 +17,7 @@ SPLIT_SHARE = 0.79
 # A line through a far, tight cluster can have the smaller scale. So a start whose rows take up ten
 # times the volume in X must have a scale smaller by this power of ten.
 VOLUME_COST = 0.7
+SAME_IN_SCALES = 1.5
 # The scale solves mean(u**2 / (1 + u**2)) = 1/2, and is 0.61 for a standard Gaussian.
 CUTOFF_IN_SCALES = 4.6
 
@@ -46,7 +47,11 @@ def robust_start(pilot: Block, ridge: float, floor: float) -> Start:
     floor = max(floor / unit[-1], 1e-12)
 
     search = _Bisquare(table[:few], weights[:few], penalty, floor)
-    best = min((search.from_rows(rows) for rows in _guesses(table[:few, 1:])), key=search.cost)
+    trials: list[_Trial] = []
+    for rows in _guesses(table[:few, 1:]):
+        trial = search.from_rows(rows, trials)
+        trials += [trial] if trial else []
+    best = min(trials, key=search.cost) if len(trials) > 1 else trials[0]
     whole = _Bisquare(table, weights, penalty, floor)
     best = whole.iterate(_center_levels(table, best.coef), best.scale, 4)
     coef = best.coef * unit[-1]
@@ -117,10 +122,15 @@ class _Bisquare(NamedTuple):
     penalty: Floats
     floor: float
 
-    def from_rows(self, rows: Bools) -> _Trial:
+    def from_rows(self, rows: Bools, earlier: list[_Trial]) -> _Trial | None:
+        """None if the first step comes so near an earlier trial that it would end there."""
         coef = self._solve(self.weights * rows, np.zeros(len(self.penalty)))
         sizes = np.abs(self.table @ np.append(-coef, 1))
-        return self.iterate(coef, np.partition(sizes, len(sizes) // 2)[len(sizes) // 2], 8)
+        trial = self.iterate(coef, np.partition(sizes, len(sizes) // 2)[len(sizes) // 2], 1)
+        for other in earlier:
+            if np.abs(self.table[:, :-1] @ (trial.coef - other.coef)).max() < SAME_IN_SCALES * other.scale:
+                return None
+        return self.iterate(trial.coef, trial.scale, 7)
 
     def iterate(self, coef: Floats, scale: float, steps: int) -> _Trial:
         scale, weights = _reweigh(self.table, self.weights, coef, scale, self.floor)

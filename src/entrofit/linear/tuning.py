@@ -57,7 +57,7 @@ class Tuner:
     orders: tuple[int, ...]
     counts: bool
 
-    def automatic(self) -> Outcome:
+    def automatic(self, start: Line) -> Outcome:
         """The most precise kernel that estimates the same slopes as least squares.
 
         A narrow kernel does so only if the noise is independent of X. A wide one always does, in the limit.
@@ -67,12 +67,11 @@ class Tuner:
             self.ties.bandwidth_floor(math.sqrt(plain.residual_square / plain.weight)),
             100 * rounding_error(plain.line, self.sample.y),
         )
-        trial = self._best_on_pilot(plain.line, floor)
+        trial = self._best_on_pilot(start, floor)
         noise = self._centred(trial.line)
         spread = fit_spread(*noise, rounding_error(trial.line, self.sample.y))
         dependent = spread.depends_on_x or (floor < spread.level and middle_drifts(*noise))
-        wide = max(floor, dependent_floor(self._residuals(trial.line), self.sample.weights))
-        if dependent and trial.kernel.bandwidth < wide:
+        if dependent and trial.kernel.bandwidth < (wide := max(floor, dependent_floor(*noise[1:]))):
             trial = self._best_on_pilot(plain.line, wide)
         hinted = spread.p_value < HINT_LEVEL
         level = DEPENDENT_SHIFT_LEVEL if dependent else HINTED_SHIFT_LEVEL if hinted else SHIFT_LEVEL
@@ -87,7 +86,10 @@ class Tuner:
                 )
             hopeless = dependent and inference.p_value < CERTAIN_LEVEL**2
             level = DEPENDENT_SHIFT_LEVEL if inference.p_value < CERTAIN_LEVEL else level
-            dependent, wide = True, max(wide, WIDENING * solution.kernel.bandwidth)
+            dependent, wide = (
+                True,
+                max(floor, dependent_floor(*noise[1:]), WIDENING * solution.kernel.bandwidth),
+            )
             trial = self._best_on_pilot(plain.line, math.inf if hopeless else wide)
 
     def fixed(self, bandwidth: float, robust: Line, *, choose: bool) -> Outcome:
@@ -119,7 +121,7 @@ class Tuner:
         for attempt in range(CHOICE_ROUNDS if floor < math.inf else 0):
             previous = solution.kernel
             kernel = choose_kernel(
-                self._residuals(solution.line),
+                self._residuals(line),
                 self.sample.weights,
                 parameters=parameters,
                 floor=floor,
@@ -132,9 +134,10 @@ class Tuner:
                 and 0.8 < kernel.bandwidth / previous.bandwidth < 1.25
             ):
                 break
-            before, solution = solution.line, self.pilot.solve(kernel, solution.line, ROUGH_TOLERANCE)
-            if self._mean_square_gap(before, solution.line) < (UNSEEN_MOVE * kernel.bandwidth) ** 2:
+            solution = self.pilot.solve(kernel, line, ROUGH_TOLERANCE)
+            if self._mean_square_gap(line, solution.line) < (UNSEEN_MOVE * kernel.bandwidth) ** 2:
                 break
+            line = solution.line
         return solution
 
     def _narrow_to(self, kernel: Kernel, line: Line) -> Solution:
@@ -147,11 +150,13 @@ class Tuner:
         return solution
 
     def _on_all_rows(self, trial: Solution, tolerance: float) -> Solution:
+        if self.is_whole:
+            return self.full.solve(trial.kernel, trial.line, tolerance)
         plain, pilot = self.full.geometry, self.pilot.geometry
         # Least squares on all rows is the better start, unless it lies beyond the pilot's own error.
         error = self.scale(trial.line) ** 2 * pilot.rank / self.pilot.distinct
         far = self._mean_square_gap(trial.line, plain.line) > 8 * error
-        return self.full.solve(trial.kernel, trial.line if self.is_whole or far else plain.line, tolerance)
+        return self.full.solve(trial.kernel, trial.line if far else plain.line, tolerance)
 
     def _mean_square_gap(self, first: Line, second: Line) -> float:
         shift, geometry = first.coef - second.coef, self.pilot.geometry

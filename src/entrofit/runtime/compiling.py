@@ -34,4 +34,5 @@ def compiled(function: Function) -> Function:
 
 def kernel_input(values: ArrayLike) -> Floats:
     """Writable, contiguous float64, copied only if need be: any other array type compiles anew."""
-    return np.require(values, np.float64, ["C", "W", "A", "E"])
+    array = np.asarray(values, np.float64, order="C")
+    return array if array.flags.behaved else array.copy()
