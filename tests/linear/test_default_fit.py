@@ -129,3 +129,11 @@ def test_intervals_of_rare_levels_cover_under_a_narrow_kernel(rng):
         return X, X.sum(axis=1) + g.exponential(size=1000)
 
     assert repeated_fits(rng, sample, 40)[2].mean() > 0.9
+
+
+def test_intervals_cover_when_the_noise_takes_a_few_exact_values(rng):
+    def sample(g):
+        X = np.column_stack([g.normal(size=400), (g.random(400) < 0.2) * g.exponential(size=400)])
+        return X, X.sum(axis=1) + g.integers(4, size=400)
+
+    assert repeated_fits(rng, sample, 60)[2].mean() > 0.9

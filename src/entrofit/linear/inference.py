@@ -15,6 +15,7 @@ from entrofit.noise import optimism
 from entrofit.runtime import Floats
 
 MOST_OPTIMISM = 10.0
+BULK_VARIANCE_IN_SIZES = 10.0
 # Above 1, since a lone row can settle on the wrong mode and do worse than least squares.
 MOST_SHARE_LOST = 1.15
 LEAST_CURVATURE_SHARE = 0.2
@@ -39,11 +40,18 @@ class Inference(NamedTuple):
 
 
 def infer(
-    problem: Problem, solution: Solution, *, counts: bool, repeats: float, local_curvature: bool
+    problem: Problem,
+    solution: Solution,
+    *,
+    typical_size: float,
+    counts: bool,
+    repeats: float,
+    local_curvature: bool,
 ) -> Inference:
     """The larger of two variances for each slope: the pooled one, and the leverage-corrected sandwich.
 
     The first is right for a rare level, whose own rows are too few; the second under uneven noise.
+    `typical_size` is that of a residual, and keeps wild rows out of the noise that a kernel is compared to.
     `counts` says that weights are repeats, and `repeats` how many of those tests should disbelieve.
     `local_curvature` lets the Hessian weigh each row by its own curvature.
     """
@@ -87,7 +95,10 @@ def infer(
     p_value = min(p_values.min(initial=1.0), float(chdtrc(max(slopes, 1), joint)))
     plain_noise = geometry.residual_square / geometry.weight / spare
     rows = (reach / (inverse.diagonal() + 1e-300)) ** 2 / (concentration + 1e-300)
-    gain = max(plain_noise / (noise + 1e-12 * plain_noise + 1e-300), 1.0)
+    bulk_noise = min(plain_noise, BULK_VARIANCE_IN_SIZES * typical_size**2)
+    # Noise of a few exact values promises endless precision, but only at the right alignment of them.
+    noise = max(noise, bulk_noise / problem.distinct)
+    gain = max(bulk_noise / (noise + 1e-300), 1.0)
     widening = gain ** _share_lost(rows, problem.size, moments)
     variance = np.maximum(variance, noise * reach * widening)
     covariance = inverse * np.sqrt(widening * widening[:, None]) * (noise * geometry.weight / problem.size)

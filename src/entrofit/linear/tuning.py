@@ -79,7 +79,7 @@ class Tuner:
             solution = self._on_all_rows(
                 trial, max(DEFAULT_TOLERANCE, TOLERANCE_PER_SLOPE * math.sqrt(plain.rank))
             )
-            inference = self._infer(solution, dependent or self.pilot.distinct < FEW_ROWS)
+            inference = self._infer(solution, spread, dependent or self.pilot.distinct < FEW_ROWS)
             if solution.kernel.is_least_squares or inference.p_value > level:
                 return Outcome(
                     solution, inference, self._spread(solution.line) if dependent else spread, dependent
@@ -106,7 +106,7 @@ class Tuner:
         trial = min(trials, key=lambda found: found.objective)
         solution = self._on_all_rows(trial, EXACT_TOLERANCE)
         spread = self._spread(solution.line)
-        return Outcome(solution, self._infer(solution, True), spread, spread.depends_on_x)
+        return Outcome(solution, self._infer(solution, spread, True), spread, spread.depends_on_x)
 
     def scale(self, line: Line) -> float:
         """A robust scale of the residuals, well above rounding error even if most are zero."""
@@ -162,13 +162,18 @@ class Tuner:
         shift, geometry = first.coef - second.coef, self.pilot.geometry
         return float(shift @ geometry.gram @ shift) / geometry.weight
 
-    def _infer(self, solution: Solution, local_curvature: bool) -> Inference:
+    def _infer(self, solution: Solution, spread: Spread, local_curvature: bool) -> Inference:
         # Copies of a row are no new evidence of dependence, unless ties in y show that they arise by chance.
         weights = self.sample.weights
         repeats = weights.min() if self.ties.step else weights.sum() / self.pilot.distinct
         repeats = repeats if self.counts else 1.0
         return infer(
-            self.full, solution, counts=self.counts, repeats=repeats, local_curvature=local_curvature
+            self.full,
+            solution,
+            typical_size=spread.level,
+            counts=self.counts,
+            repeats=repeats,
+            local_curvature=local_curvature,
         )
 
     def _residuals(self, line: Line) -> Floats:
