@@ -5,6 +5,7 @@ import pytest
 
 from entrofit import MEERegressor
 from entrofit.linear import LocalRows, split_into_blocks
+from entrofit.linear.influence import PIECE_ROWS, _sums_by_piece
 from entrofit.linear.survey import survey_rows
 
 
@@ -31,6 +32,28 @@ def test_least_squares_errors_are_the_larger_of_classical_and_sandwich(rng):
     np.testing.assert_allclose(
         [fit.intercept_stderr_, *fit.stderr_], np.sqrt(np.maximum(sandwich, classical)), rtol=1e-9
     )
+
+
+@pytest.mark.parametrize("rows", [5, PIECE_ROWS, 3 * PIECE_ROWS + 1])
+@pytest.mark.parametrize("same", [True, False])
+def test_influence_summed_by_piece_is_that_of_the_whole_table(rng, rows, same):
+    X, center = rng.normal(size=(rows, 3)), rng.normal(size=3)
+    plain_inverse = np.linalg.inv((X - center).T @ (X - center))
+    inverse, pivot = (plain_inverse, np.zeros(3)) if same else (0.7 * plain_inverse, rng.normal(size=3))
+    residuals, scores = rng.normal(size=(2, rows))
+    weights = rng.integers(0, 4, rows).astype(float)
+    weights[0] = 1
+    # With no curvature, no row's error is corrected for its leverage.
+    sums = _sums_by_piece(
+        X, center, pivot, inverse, plain_inverse, same,
+        residuals, scores, np.zeros(rows), weights, weights.sum(), True,
+    )  # fmt: skip
+    own, plain = (X - center - pivot) @ inverse, (X - center) @ plain_inverse
+    pulls, errors = own * scores[:, None], plain * residuals[:, None]
+    terms = [pulls, pulls - errors, own, errors, own**2 / inverse.diagonal()]
+    np.testing.assert_allclose(sums[:, :-1], [weights @ term**2 for term in terms], rtol=1e-9)
+    on_intercept = residuals / weights.sum() - pulls @ center
+    np.testing.assert_allclose(sums[0, -1], weights @ on_intercept**2, rtol=1e-9)
 
 
 def test_layout_and_precision_of_x_do_not_matter(rng):

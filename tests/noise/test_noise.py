@@ -14,6 +14,14 @@ def test_weighted_quantiles_are_those_of_repeated_values(rng):
     np.testing.assert_allclose(Ranked.of(values, counts * 1.0).quantiles(levels), expected, atol=2e-3)
 
 
+@pytest.mark.parametrize("rows", [1, 2, 501])
+def test_equal_weights_give_the_midpoint_quantiles(rng, rows):
+    values, levels = rng.normal(size=rows), np.linspace(0, 1, 21)
+    expected = np.quantile(values, levels, method="hazen")
+    for weights in (np.full(rows, 0.3), 0.3 + rng.uniform(0, 1e-13, rows)):
+        np.testing.assert_allclose(Ranked.of(values, weights).quantiles(levels), expected, atol=1e-9)
+
+
 @pytest.mark.parametrize(
     ("law", "words"),
     [

@@ -7,7 +7,10 @@ import numpy as np
 from entrofit.entropy import Entropy
 from entrofit.linear.geometry import Line
 from entrofit.linear.rows import Block
-from entrofit.runtime import Floats, compiled
+from entrofit.runtime import Floats, compiled, kernel_input
+
+# Scratch arrays of this many rows stay in cache. Not a power of two, whose columns would evict each other.
+PIECE_ROWS = 264
 
 
 class SlopeSums(NamedTuple):
@@ -37,22 +40,60 @@ def block_sums(
     """A row for each of `SlopeSums`. A last column holds the intercept's sum, and two for the whole shift."""
     residuals = block.residuals(line.coef, line.intercept)
     scores, curvatures = entropy.score(residuals)
-    # One row per column of X, so that the long loops run along memory.
-    centred = np.subtract(block.X.T, line.center[:, None], order="C")
-    own = inverses[0] @ centred
-    plain = own
-    if inverses[0] is not inverses[1]:
-        own -= (inverses[0] @ pivot)[:, None]
-        plain = inverses[1] @ centred
-        centred -= pivot[:, None]
-    return _influence_sums(
-        centred, own, plain, line.center, 1 / (inverses[0].diagonal() + 1e-300), residuals - mean,
-        scores / curvature, curvatures / curvature, block.weights, weight, counts,
+    residuals -= mean
+    scores /= curvature
+    curvatures /= curvature
+    return _sums_by_piece(
+        kernel_input(block.X), line.center, pivot, *inverses, inverses[0] is inverses[1],
+        residuals, scores, curvatures, block.weights, weight, counts,
     )  # fmt: skip
 
 
 @compiled
-def _influence_sums(
+def _sums_by_piece(
+    X: Floats,
+    center: Floats,
+    pivot: Floats,
+    inverse: Floats,
+    plain_inverse: Floats,
+    same: bool,
+    residuals: Floats,
+    scores: Floats,
+    curvatures: Floats,
+    weights: Floats,
+    weight: float,
+    counts: bool,
+) -> Floats:
+    rows, columns = X.shape
+    sums, precisions, moved = np.zeros((5, columns + 1)), np.zeros(columns), np.zeros(columns)
+    for j in range(columns):
+        precisions[j] = 1 / (inverse[j, j] + 1e-300)
+        for k in range(columns):
+            moved[j] += inverse[j, k] * pivot[k]
+    for start in range(0, rows, PIECE_ROWS):
+        end = min(start + PIECE_ROWS, rows)
+        # One row per column of X, so that the long loops run along memory.
+        centred = np.empty((columns, end - start))
+        for row in range(end - start):
+            for j in range(columns):
+                centred[j, row] = X[np.uint64(start + row), j] - center[j]
+        own = plain = np.dot(inverse, centred)
+        if not same:
+            plain = np.dot(plain_inverse, centred)
+            for j in range(columns):
+                for row in range(end - start):
+                    own[j, row] -= moved[j]
+                    centred[j, row] -= pivot[j]
+        _add_sums(
+            sums, centred, own, plain, center, precisions, residuals[start:end], scores[start:end],
+            curvatures[start:end], weights[start:end], weight, counts,
+        )  # fmt: skip
+    return sums
+
+
+@compiled
+def _add_sums(
+    sums: Floats,
     centred: Floats,
     own: Floats,
     plain: Floats,
@@ -64,7 +105,7 @@ def _influence_sums(
     weights: Floats,
     weight: float,
     counts: bool,
-) -> Floats:
+) -> None:
     columns, rows = centred.shape
     reach, plain_reach, on_intercept = np.zeros(rows), np.zeros(rows), np.zeros(rows)
     for j in range(columns):
@@ -72,7 +113,6 @@ def _influence_sums(
             reach[row] += own[j, row] * centred[j, row]
             plain_reach[row] += plain[j, row] * centred[j, row]
             on_intercept[row] += own[j, row] * center[j]
-    sums = np.zeros((5, columns + 1))
     roots, copies, pulls, errors = np.zeros(rows), np.zeros(rows), np.zeros(rows), np.zeros(rows)
     intercept = shift_square = shift_total = 0.0
     for row in range(rows):
@@ -88,7 +128,8 @@ def _influence_sums(
         intercept += (errors[row] / weight - on_intercept[row] * pulls[row]) ** 2
         shift_square += weights[row] * (scores[row] - residuals[row]) ** 2
         shift_total += plain_reach[row] * (pulls[row] - errors[row]) ** 2
-    sums[0, columns], sums[1, columns], sums[2, columns] = intercept, shift_square, shift_total
+    for kind, total in enumerate((intercept, shift_square, shift_total)):
+        sums[kind, columns] += total
     for j in range(columns):
         slope = shift = unit = plain_slope = concentration = 0.0
         for row in range(rows):
@@ -98,6 +139,5 @@ def _influence_sums(
             unit += (own[j, row] * roots[row]) ** 2
             concentration += (own[j, row] * roots[row] * copies[row] * own[j, row] * precisions[j]) ** 2
             plain_slope += (plain[j, row] * errors[row]) ** 2
-        sums[0, j], sums[1, j], sums[2, j], sums[3, j] = slope, shift, unit, plain_slope
-        sums[4, j] = concentration
-    return sums
+        for kind, total in enumerate((slope, shift, unit, plain_slope, concentration)):
+            sums[kind, j] += total

@@ -19,6 +19,8 @@ class Ranked(NamedTuple):
     @classmethod
     def of(cls, values: Floats, weights: Floats) -> "Ranked":
         """The weights are positive."""
+        if weights.min() == weights.max():
+            return cls(np.sort(values), np.arange(0.5, len(values)) / len(values))
         order = values.argsort()
         mass = weights[order]
         below = mass.cumsum()
