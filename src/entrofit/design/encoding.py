@@ -156,9 +156,11 @@ def _fills(values: NDArray[Any], weights: NDArray[np.float64] | None) -> list[fl
 def _means_of_finite(values: NDArray[Any], weights: NDArray[np.float64] | None) -> NDArray[np.float64]:
     sums, totals = np.zeros((2, values.shape[1]))
     step = max(1, _BLOCK_CELLS // values.shape[1])
+    # Shares that add up to less than one keep the sums finite, whatever the values.
+    whole = 2 * (len(values) if weights is None else weights.sum())
     for start in range(0, len(values), step):
         block = values[start : start + step]
-        shares = np.ones(len(block)) if weights is None else weights[start : start + step]
+        shares = (np.ones(len(block)) if weights is None else weights[start : start + step]) / whole
         finite = np.isfinite(block)
         sums += shares @ np.where(finite, block, 0)
         totals += shares @ finite

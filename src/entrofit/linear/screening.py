@@ -16,6 +16,8 @@ from entrofit.noise import OutlierRule, Ties, effective_rows, find_outlier_rule
 from entrofit.runtime import Bools, Floats
 
 ROUNDS = 3
+# A row farther out, such as a no-data code of 3.4e38, would leave the other rows no digits.
+MOST_LEVERAGE = 1e24
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Screen:
             X = block.X[suspects]
             # A far row is allowed the error of the fit's own reach to it.
             scores = unexplained(self.bends, X, residuals[suspects])
-            scores /= np.sqrt(1 + self.typical_weight * self.geometry.leverage(X))
+            scores /= np.sqrt(1 + np.minimum(self.geometry.leverage(X) * self.typical_weight, MOST_LEVERAGE))
             flags[suspects] = self.rule.flags(
                 scores, spread_features(X, block.y[suspects] - residuals[suspects])
             )
@@ -74,9 +76,8 @@ def learn_screen(pilot: Pilot, ties: Ties, ridge: float) -> Screen | None:
         )
         line = geometry.line
         residuals, leverage = block.residuals(line.coef, line.intercept), geometry.leverage(block.X)
-        shrinkage = np.where(
-            kept, np.maximum(1 - block.weights * leverage, 0.01), 1 + typical_weight * leverage
-        )
+        reach = np.minimum(typical_weight * leverage, MOST_LEVERAGE)
+        shrinkage = np.where(kept, np.maximum(1 - block.weights * leverage, 0.01), 1 + reach)
         bends = find_bends(block, residuals, kept)
         scores = np.where(kept, residuals, unexplained(bends, block.X, residuals)) / np.sqrt(shrinkage)
         if attempt == 0:
@@ -92,8 +93,10 @@ def learn_screen(pilot: Pilot, ties: Ties, ridge: float) -> Screen | None:
         )
         screen = Screen(geometry, rule, cluster, bends, ties, typical_weight)
         previous, kept = kept, ~screen.flags(block)
-        # Another round can only free flagged rows, or flag some that this one's line was fitted to.
-        if min((~kept).sum(), (kept != previous).sum()) <= rows // 500:
+        # The line must reach a far row that is kept, or a kernel that starts from it never sees that row.
+        unreached = (reach[kept & ~previous] > 1).any()
+        # Otherwise another round can only free flagged rows, or flag some that this one's line was fitted to.
+        if not unreached and min((~kept).sum(), (kept != previous).sum()) <= rows // 500:
             break
     return screen if kept.sum() > rows / 2 else None
 
