@@ -11,6 +11,10 @@ from entrofit.runtime import Floats, Ints
 MAX_NODES = 2048
 # Larger values share the end node, so that no range overflows.
 LARGEST = 1e300
+# The middle half of the rows gets at least this share of a coordinate.
+LEAST_BULK_SHARE = 1e-10
+# It is spread evenly out to this many times its width.
+BULK_REACH = 1e3
 # Evened coordinates closer than this to the feature itself are not worth a second search.
 UNEVEN = 0.15
 
@@ -56,6 +60,15 @@ def axis_of(
     return Axis(column, bool(levels), nodes, cells, at_nodes, coordinates, exact)
 
 
+def refuse_merged(name: str, axis: Axis, values: Floats) -> None:
+    """One value beyond LARGEST at each end is a code. Several could not be told apart."""
+    for end in axis.nodes[np.abs(axis.nodes) == LARGEST]:
+        if len(beyond := np.unique(values[values * np.sign(end) >= LARGEST])) > 1:
+            raise ValueError(
+                f"Column {name!r} contains {len(beyond):,} different values beyond {end:g}. Rescale it."
+            )
+
+
 def spaced(coordinate: Floats, count: int) -> Ints:
     """The nodes nearest to `count` evenly spaced points, both ends among them."""
     ranks = np.interp(np.linspace(coordinate[0], coordinate[-1], count), coordinate, range(len(coordinate)))
@@ -76,8 +89,20 @@ def _nodes(values: Floats) -> tuple[Floats, bool]:
     return distinct[np.unique(np.concatenate([by_rank, above, np.maximum(above - 1, 0)]))], False
 
 
+def _linear(nodes: Floats, counts: Floats) -> Floats:
+    """Beside a no-data code such as 3.4e38 the other nodes would round to one, so they are spread a bit."""
+    span = nodes[-1] - nodes[0]
+    linear = (nodes - nodes[0]) / span
+    low, high = nodes[np.searchsorted(np.cumsum(counts), np.array([0.25, 0.75]) * counts.sum())]
+    width = high - low or np.diff(nodes).min()
+    if width >= LEAST_BULK_SHARE * span:
+        return linear
+    linear += LEAST_BULK_SHARE * (nodes - low).clip(-BULK_REACH * width, BULK_REACH * width) / width
+    return (linear - linear[0]) / (linear[-1] - linear[0])
+
+
 def _coordinates(nodes: Floats, counts: Floats) -> tuple[Floats, ...]:
-    linear = (nodes - nodes[0]) / (nodes[-1] - nodes[0])
+    linear = _linear(nodes, counts)
     if len(nodes) < 4:
         return (linear,)
     # Ranks themselves are too rough to carry a smooth curve, so divide by a running mean spacing.

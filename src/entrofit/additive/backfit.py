@@ -86,12 +86,16 @@ class Backfit:
         self.fitted, self.level = solution.fitted, self.level + solution.shift
         return solution.data_nats
 
-    def rein_in(self) -> None:
-        """Beyond the rows that have weight, keep each curve within half its range of the values seen."""
+    def rein_in(self, line_reach: float) -> None:
+        """Beyond the rows that have weight, keep each curve within half its range of the values seen.
+
+        A line stays within `line_reach` of them.
+        """
         for key, term in self.terms.items():
-            if len(key) == 1 and term.smoother.kind != "linear" and term.weights.any():
+            if len(key) == 1 and term.weights.any():
                 seen = term.values[term.weights > 0]
-                values = term.values.clip(seen.min() - np.ptp(seen) / 2, seen.max() + np.ptp(seen) / 2)
+                reach = line_reach if term.smoother.kind == "linear" else np.ptp(seen) / 2
+                values = term.values.clip(seen.min() - reach, seen.max() + reach)
                 if (values != term.values).any():
                     self.fitted = self.fitted + term.cells.at_rows(values - term.values)
                     self.terms[key] = replace(term, values=values)

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from entrofit.additive.axes import Axis, axis_of
+from entrofit.additive.axes import Axis, axis_of, refuse_merged
 from entrofit.additive.collinear import collinear_columns
 from entrofit.additive.learning import learn_noise
 from entrofit.additive.model import AdditiveFit
+from entrofit.additive.placeholders import placeholder_rows
 from entrofit.additive.rounds import RESOLUTION, Rounds
 from entrofit.additive.rows import Rows
 from entrofit.additive.start import least_squares, robust_start
@@ -58,18 +59,25 @@ def fit_additive(
         """The first rounds on these rows and the first `columns`, and the far rows found wrong."""
         index, mass = rows.index[chosen], rows.weights[chosen]
         target = np.clip((y[index] - center) / unit, -LARGEST, LARGEST)
-        rounds = Rounds(_axes(values, index, levels[:columns], mass, more_nodes), target, mass, max_pairs)
+        axes = _axes(values, index, names, levels[:columns], mass, more_nodes)
+        rounds = Rounds(axes, target, mass, max_pairs)
         if entropy:
             return rounds, robust_start(rounds, look_far)
         least_squares(rounds, max_rounds)
         return rounds, np.zeros(len(index), bool)
 
     inside = np.arange(len(rows.index))
+    if entropy and (coded := placeholder_rows(values, rows.index, y, rows.weights)).any():
+        # Copies of a coded row would otherwise lower the evidence that every other row is worth.
+        rest = Rows.of(values, y, np.where(coded[rows.of_table], 0.0, 1.0 if weights is None else weights))
+        rows = replace(rows, weights=rows.weights * (rest.weights.sum() / rows.weights[~coded].sum()))
+        inside = inside[~coded]
     rounds, wrong = started(inside, {}, len(levels), look_far=True)
     varying = [axis.column for axis in rounds.axes]
-    if (more_nodes := rounds.nodes_for_jumps(lambda column: values[rows.index, column])) or wrong.any():
+    more_nodes = rounds.nodes_for_jumps(lambda column: values[rows.index[inside], column])
+    if more_nodes or wrong.any():
         # Bin again, finely at the jumps, and so that wrong rows take no share of the features' ranges.
-        inside = np.flatnonzero(~wrong)
+        inside = inside[~wrong]
         rounds, _ = started(inside, more_nodes, len(levels), look_far=not wrong.any())
     if entropy:
         learn_noise(rounds, max_rounds)
@@ -122,7 +130,9 @@ def fit_additive(
         rows=int(used.sum()),
         missing=tuple(np.count_nonzero(np.isnan(values), axis=0).tolist()),
         constant=tuple(sorted(set(range(len(levels))) - set(varying))),
-        collinear=collinear_columns(values, rows.index, [column for column in varying if not levels[column]]),
+        collinear=collinear_columns(
+            values, rows.index[inside], [column for column in varying if not levels[column]]
+        ),
         rounds=rounds.count,
         converged=bool(rounds.converged),
     )
@@ -140,18 +150,16 @@ def _center_and_unit(y: Floats, weights: Floats) -> tuple[float, float]:
 def _axes(
     values: NDArray[Any],
     index: Ints,
+    names: Sequence[str],
     levels: Sequence[int],
     weights: Floats,
     more_nodes: dict[int, list[float]],
 ) -> list[Axis]:
     def binned(column: int) -> Axis:
-        return axis_of(
-            column,
-            kernel_input(values[:, column][index]),
-            levels[column],
-            weights,
-            more_nodes.get(column, ()),
-        )
+        feature = kernel_input(values[:, column][index])
+        axis = axis_of(column, feature, levels[column], weights, more_nodes.get(column, ()))
+        refuse_merged(names[column], axis, feature)
+        return axis
 
     return [axis for axis in map_in_threads(binned, range(len(levels))) if axis.varies]
 

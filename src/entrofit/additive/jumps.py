@@ -17,6 +17,8 @@ from entrofit.runtime import Floats, Ints
 REACH_NODES = 60
 # Beyond the residuals the log density is this far below its least value among them.
 TAIL_NATS = 1.0
+# A wide gap is a likelier place for a jump, but the gap before a no-data code must not outvote the rows.
+WIDE_GAP_NATS = 10.0
 # A cell is split once its rows could place the jump within it, at this squared z-score.
 SPLIT_Z_SQUARED = 12.0
 SPLIT_CELLS, SPLIT_VALUES = 3, 12
@@ -70,9 +72,9 @@ def placed(term: Term, axis: Axis, misfit: Misfit, average: bool) -> Term:
         rows, gains = misfit.after_jump(term, node, first, last)
         window = slice(first, last + 1)
         # Entry k is for a jump between nodes first + k and first + k + 1.
-        nats = np.log(np.diff(axis.nodes[window])) - np.cumsum(
-            term.cells.of_rows(rows).sums(gains)[first:last]
-        )
+        widths = np.log(np.diff(axis.nodes[window]))
+        nats = np.minimum(widths, np.quantile(widths, 0.25, method="lower") + WIDE_GAP_NATS)
+        nats -= np.cumsum(term.cells.of_rows(rows).sums(gains)[first:last])
         chances = softmax(nats) if average else np.arange(len(nats)) == nats.argmax()
         passed, height = np.append(0, np.cumsum(chances)), term.values[node] - term.values[node - 1]
         values[window] += height * (passed - (np.arange(first, last + 1) >= node))

@@ -24,6 +24,8 @@ CLEARLY_EXPLAINED = 50.0
 # Rounds before each distinct value of a number may get its own effect.
 SHAPE_ROUNDS = 2
 FREEDOM_PER_SEARCH = 1.5
+# A line that strays farther from every target at a row set aside would swamp the fit if that row came back.
+LINE_REACH_IN_RANGES = 10.0
 
 
 class Rounds:
@@ -53,7 +55,7 @@ class Rounds:
         before = self.state.fitted
         self.state.each_value = self.count >= SHAPE_ROUNDS
         gain = self.state.improve(loss, self.max_pairs if self.count else 0)
-        self.state.rein_in()
+        self.state.rein_in(LINE_REACH_IN_RANGES * np.ptp(self.y))
         if not isinstance(loss, SquaredLoss):
             self.place_jumps(average=False)
         self.loss, self.count = loss, self.count + 1
