@@ -65,11 +65,7 @@ def _sums_by_piece(
     counts: bool,
 ) -> Floats:
     rows, columns = X.shape
-    sums, precisions, moved = np.zeros((5, columns + 1)), np.zeros(columns), np.zeros(columns)
-    for j in range(columns):
-        precisions[j] = 1 / (inverse[j, j] + 1e-300)
-        for k in range(columns):
-            moved[j] += inverse[j, k] * pivot[k]
+    sums = np.zeros((5, columns + 1))
     for start in range(0, rows, PIECE_ROWS):
         end = min(start + PIECE_ROWS, rows)
         # One row per column of X, so that the long loops run along memory.
@@ -77,15 +73,14 @@ def _sums_by_piece(
         for row in range(end - start):
             for j in range(columns):
                 centred[j, row] = X[np.uint64(start + row), j] - center[j]
-        own = plain = np.dot(inverse, centred)
+        own = plain = np.dot(plain_inverse, centred)
         if not same:
-            plain = np.dot(plain_inverse, centred)
             for j in range(columns):
                 for row in range(end - start):
-                    own[j, row] -= moved[j]
                     centred[j, row] -= pivot[j]
+            own = np.dot(inverse, centred)
         _add_sums(
-            sums, centred, own, plain, center, precisions, residuals[start:end], scores[start:end],
+            sums, centred, own, plain, center, inverse, residuals[start:end], scores[start:end],
             curvatures[start:end], weights[start:end], weight, counts,
         )  # fmt: skip
     return sums
@@ -98,7 +93,7 @@ def _add_sums(
     own: Floats,
     plain: Floats,
     center: Floats,
-    precisions: Floats,
+    inverse: Floats,
     residuals: Floats,
     scores: Floats,
     curvatures: Floats,
@@ -131,13 +126,14 @@ def _add_sums(
     for kind, total in enumerate((intercept, shift_square, shift_total)):
         sums[kind, columns] += total
     for j in range(columns):
+        precision = 1 / (inverse[j, j] + 1e-300)
         slope = shift = unit = plain_slope = concentration = 0.0
         for row in range(rows):
             influence = own[j, row] * pulls[row]
             slope += influence * influence
             shift += (influence - plain[j, row] * errors[row]) ** 2
             unit += (own[j, row] * roots[row]) ** 2
-            concentration += (own[j, row] * roots[row] * copies[row] * own[j, row] * precisions[j]) ** 2
+            concentration += (own[j, row] * roots[row] * copies[row] * own[j, row] * precision) ** 2
             plain_slope += (plain[j, row] * errors[row]) ** 2
         for kind, total in enumerate((slope, shift, unit, plain_slope, concentration)):
             sums[kind, j] += total

@@ -39,7 +39,7 @@ class Screen:
             X = block.X[suspects]
             # A far row is allowed the error of the fit's own reach to it.
             scores = unexplained(self.bends, X, residuals[suspects])
-            scores /= np.sqrt(1 + np.minimum(self.geometry.leverage(X) * self.typical_weight, MOST_LEVERAGE))
+            scores /= np.sqrt(1 + _reach(self.geometry.leverage(X), self.typical_weight))
             flags[suspects] = self.rule.flags(
                 scores, spread_features(X, block.y[suspects] - residuals[suspects])
             )
@@ -51,6 +51,11 @@ class Screen:
         """The block with no weight on its outliers."""
         flags = self.flags(block)
         return block._replace(weights=np.where(flags, 0.0, block.weights)) if flags.any() else block
+
+
+def _reach(leverage: Floats, typical_weight: float) -> Floats:
+    """The variance of the fit at a row that it was not fitted to, over that of the noise."""
+    return np.minimum(typical_weight * leverage, MOST_LEVERAGE)
 
 
 def spread_features(X: NDArray[Any], fitted: Floats) -> Floats:
@@ -76,7 +81,7 @@ def learn_screen(pilot: Pilot, ties: Ties, ridge: float) -> Screen | None:
         )
         line = geometry.line
         residuals, leverage = block.residuals(line.coef, line.intercept), geometry.leverage(block.X)
-        reach = np.minimum(typical_weight * leverage, MOST_LEVERAGE)
+        reach = _reach(leverage, typical_weight)
         shrinkage = np.where(kept, np.maximum(1 - block.weights * leverage, 0.01), 1 + reach)
         bends = find_bends(block, residuals, kept)
         scores = np.where(kept, residuals, unexplained(bends, block.X, residuals)) / np.sqrt(shrinkage)
